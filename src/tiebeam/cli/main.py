@@ -1,0 +1,62 @@
+"""The `tiebeam` command: its tree of commands, and how errors reach the user."""
+
+import signal
+import sys
+import warnings
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from tiebeam.cli.console import note
+from tiebeam.errors import TiebeamError, TiebeamWarning
+from tiebeam.progress import show_progress
+from tiebeam.version import __version__
+
+USER_MISTAKE = 2
+INTERRUPTED = 130
+
+app = App(
+    name="tiebeam",
+    help="Transfer learning on structures: virtual vibration sensors and damage diagnosis.",
+    version=__version__,
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+)
+simulate = App(name="simulate", help="Make training data from a model of a structure.")
+simulate.command("tiebeam.cli.simulate_shell:shell", help="Vibration of a cylindrical shell.")
+simulate.command("tiebeam.cli.simulate_wall:wall", help="Strains and damage of a masonry wall.")
+
+app.command("tiebeam.cli.demo:demo", help="Run both jobs on simulated data.")
+app.command("tiebeam.cli.files:inspect", help="Describe a data or model file.")
+app.command("tiebeam.cli.files:convert", help="Write any readable file as a table.")
+app.command("tiebeam.cli.files:spectra", help="Estimate PSDs from time records.")
+app.command("tiebeam.cli.files:features", help="Turn time records into an observations table.")
+app.command("tiebeam.cli.sense:app", name="sense", help="Predict spectra where there is no sensor.")
+app.command("tiebeam.cli.diagnose:app", name="diagnose", help="Classify damage without labels.")
+app.command(simulate)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command and return its exit code."""
+    with warnings.catch_warnings(), show_progress():
+        warnings.simplefilter("default", TiebeamWarning)
+        warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
+        try:
+            return int(app(arguments, exit_on_error=False, print_error=False) or 0)
+        except (TiebeamError, CycloptsError) as error:
+            note(f"error: {error}")
+        except OSError as error:
+            where = f"{error.filename}: " if error.filename else ""
+            note(f"error: {where}{error.strerror or error}. Check the path, rights and free space.")
+        except MemoryError:
+            note("error: out of memory. Use fewer records, channels or lines, or fewer --jobs.")
+        return USER_MISTAKE
+
+
+def main() -> int:
+    # Unwind on SIGTERM as on Ctrl-C, so that partial outputs are removed.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        return run(sys.argv[1:])
+    except KeyboardInterrupt:
+        return INTERRUPTED

@@ -1,0 +1,48 @@
+"""Options that several commands share."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Group, Parameter, Token, validators
+
+from tiebeam import parallel
+from tiebeam.io.options import ReadOptions
+
+
+def _split_names(_: type, tokens: Sequence[Token]) -> tuple[str, ...]:
+    names = (name.strip() for token in tokens for name in token.value.split(","))
+    return tuple(name for name in names if name)
+
+
+Names = Annotated[tuple[str, ...], Parameter(converter=_split_names, show_default=False)]
+"""`A,B,C`, or the option repeated."""
+
+Output = Annotated[Path, Parameter(name=["--output", "-o"])]
+Seed = Annotated[int, Parameter(validator=validators.Number(gte=0, lt=2**31))]
+Reading = Annotated[ReadOptions, Parameter(name="*", group=Group.create_ordered("Reading files"))]
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorkerOptions:
+    """Where independent work runs.
+
+    Parameters
+    ----------
+    jobs
+        Number of local processes; -1 means one a core.
+    scheduler
+        Address of a Dask scheduler to send the work to.
+    """
+
+    jobs: int | None = None
+    scheduler: str | None = None
+
+    def start(self) -> AbstractContextManager[None]:
+        return parallel.workers(self.jobs, self.scheduler)
+
+
+Workers = Annotated[WorkerOptions, Parameter(name="*", group=Group.create_ordered("Parallel work"))]
+NO_WORKERS = WorkerOptions()

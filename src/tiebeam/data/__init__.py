@@ -1,0 +1,1 @@
+"""Frozen data types that carry names and units, validated once."""

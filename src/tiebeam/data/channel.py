@@ -1,0 +1,65 @@
+"""A named, measured quantity, and how channels are matched between files."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from tiebeam.errors import DataError, list_names
+
+_HEADING = re.compile(r"(?P<name>.*\S)\s*\[(?P<unit>[^\[\]]*)\]", re.DOTALL)
+
+
+def name_key(name: str) -> str:
+    """The form in which names are compared: letter case and stray spaces don't count."""
+    return " ".join(unicodedata.normalize("NFC", name).split()).casefold()
+
+
+@dataclass(frozen=True)
+class Channel:
+    """A name and, where it is known, the unit of the values."""
+
+    name: str
+    unit: str | None = None
+
+    @classmethod
+    def parse(cls, heading: str) -> "Channel":
+        """Read a column heading such as `ch01 [m/s2]`."""
+        if match := _HEADING.fullmatch(heading.strip()):
+            return cls(match["name"], match["unit"].strip() or None)
+        return cls(heading.strip())
+
+    @property
+    def heading(self) -> str:
+        return f"{self.name} [{self.unit}]" if self.unit else self.name
+
+    @property
+    def key(self) -> str:
+        return name_key(self.name)
+
+
+def as_channels(channels: Iterable[Channel | str], source: str) -> tuple[Channel, ...]:
+    """Parse any headings among the channels, and refuse a name that appears twice."""
+    parsed = tuple(Channel.parse(c) if isinstance(c, str) else c for c in channels)
+    counts = Counter(channel.key for channel in parsed)
+    if repeated := dict.fromkeys(channel.name for channel in parsed if counts[channel.key] > 1):
+        raise DataError(
+            f"{source} has more than one channel named {list_names(repeated)}. "
+            "Give each channel its own name."
+        )
+    return parsed
+
+
+def find_channels(
+    channels: Sequence[Channel], names: Iterable[str], source: str, remedy: str
+) -> list[int]:
+    """The position of each name among the channels."""
+    position_by_key = {channel.key: position for position, channel in enumerate(channels)}
+    names = list(names)
+    if missing := [name for name in names if name_key(name) not in position_by_key]:
+        raise DataError(
+            f"{source} has no channel {list_names(missing)}; it has "
+            f"{list_names(channel.name for channel in channels)}. {remedy}"
+        )
+    return [position_by_key[name_key(name)] for name in names]

@@ -1,0 +1,1 @@
+"""Damage diagnosis across structures."""

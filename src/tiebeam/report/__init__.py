@@ -1,0 +1,1 @@
+"""Figures and HTML pages: results in, one file out."""

@@ -1,0 +1,1 @@
+"""Virtual sensing: spectra at points without sensors."""

@@ -1,0 +1,1 @@
+"""Physics that makes training data."""
