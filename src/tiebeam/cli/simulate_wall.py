@@ -1,0 +1,120 @@
+"""`tiebeam simulate wall`."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from cyclopts import Parameter
+
+from tiebeam.cli.console import say, say_facts, say_table
+from tiebeam.cli.options import NO_WORKERS, Seed, Workers
+from tiebeam.errors import SettingsError
+from tiebeam.io.atomic import atomic_output, check_outputs
+
+if TYPE_CHECKING:
+    from tiebeam.simulate.masonry.results import ReadingKind, WallCampaign
+
+
+def wall(
+    description: str,
+    /,
+    *,
+    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
+    runs: int = 20,
+    seed: Seed = 0,
+    reading: Literal["under-load", "residual", "both"] = "under-load",
+    keep_runs: bool = False,
+    print_preset: bool = False,
+    workers: Workers = NO_WORKERS,
+) -> None:
+    """Push a masonry wall until it cracks, and write a labelled table of smart-brick strains.
+
+    Load, displacement and the damage measure go to TABLE-mechanics.csv. If the command is
+    interrupted, give it again: it goes on from the finished runs in TABLE.csv.runs.
+
+    Parameters
+    ----------
+    description
+        `panel`, `facade`, or a TOML file.
+    output
+        The observations table to write, TABLE.csv.
+    runs
+        Number of walls, each with its own draw of materials and loads.
+    seed
+        With a run's index, it fixes that run.
+    reading
+        Read under the lateral load, or under gravity once that load is removed. `both` puts the
+        residual readings in TABLE-residual.csv.
+    keep_runs
+        Keep TABLE.csv.runs at the end, so that a higher --runs computes only the new runs.
+    print_preset
+        Print the preset's TOML, to start your own description from, and do nothing else.
+    """
+    if print_preset:
+        from tiebeam.simulate.masonry.presets.files import preset_text
+
+        if output is not None:
+            raise SettingsError("--print-preset writes no table. Drop -o, and add > wall.toml.")
+        say(preset_text(description).rstrip())
+        return
+    if output is None:
+        raise SettingsError("Name the table to write with -o TABLE.csv.")
+
+    from tiebeam.io.write import write_table
+    from tiebeam.simulate.masonry.campaign import read_wall, simulate_wall
+    from tiebeam.simulate.masonry.checkpoints import Checkpoints
+
+    check_outputs([output], [description])
+    tables: dict[ReadingKind, Path] = (
+        {"under-load": output, "residual": _beside(output, "residual")}
+        if reading == "both"
+        else {reading: output}
+    )
+    mechanics = {kind: _beside(path, "mechanics") for kind, path in tables.items()}
+    check_outputs([*tables.values(), *mechanics.values()], [description])
+    described, residual = read_wall(description), "residual" in tables
+    folder = output.with_name(f"{output.name}.runs")
+    with workers.start():
+        campaign = simulate_wall(described, runs, seed, residual=residual, resume_folder=folder)
+
+    with ExitStack() as outputs:
+        for kind, path in tables.items():
+            write_table(campaign.to_frame(kind), outputs.enter_context(atomic_output(path)))
+            partial = outputs.enter_context(atomic_output(mechanics[kind]))
+            write_table(campaign.mechanics_frame(kind), partial)
+    if not keep_runs:
+        Checkpoints(folder, described, seed, residual).discard(runs)
+    _say_summary(campaign, tables, mechanics)
+
+
+def _beside(table: Path, word: str) -> Path:
+    """`a.csv` gives `a-word.csv`, and `a.csv.gz` gives `a-word.csv.gz`."""
+    suffix = "".join(table.suffixes[-2:]) if table.suffix == ".gz" else table.suffix
+    return table.with_name(f"{table.name.removesuffix(suffix)}-{word}{suffix}")
+
+
+def _say_summary(
+    campaign: "WallCampaign",
+    tables: "dict[ReadingKind, Path]",
+    mechanics: "dict[ReadingKind, Path]",
+) -> None:
+    pushed = [run for run in campaign.runs if run.under_load]
+    peaks_kn = [run.peak_shear_n / 1e3 for run in pushed]
+    resumed = f" ({campaign.resumed} resumed)" if campaign.resumed else ""
+    facts = [
+        ("Wall", f"{campaign.wall.name}, {campaign.mesh.unknown_count:,} unknowns"),
+        ("Runs", f"{len(campaign.runs)}{resumed}"),
+        ("Largest base shear", f"{min(peaks_kn):.1f} to {max(peaks_kn):.1f} kN"),
+    ]
+    if (loading := campaign.wall.loading).kind == "inertial":
+        factors = [run.peak_load_factor for run in pushed]
+        profile = f"{loading.base_acceleration_g:g} g to {loading.top_acceleration_g:g} g"
+        reached = f"{min(factors):.2f} to {max(factors):.2f} of the profile from {profile}"
+        facts.append(("Load factor reached", reached))
+    for kind, path in tables.items():
+        facts.append((f"{kind.capitalize()} readings", f"{path}, with {mechanics[kind]}"))
+    say_facts(facts)
+    say()
+    counts = {kind: campaign.class_counts(kind) for kind in tables}
+    classes = next(iter(counts.values()))
+    say_table(["Rows", *classes], [[kind, *rows.values()] for kind, rows in counts.items()])

@@ -1,0 +1,1 @@
+"""Nonlinear finite element analysis of masonry walls, brick by brick."""

@@ -1,0 +1,212 @@
+"""One run: gravity, small events, a push to the side, and the unloading after each."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from tiebeam.errors import FitError, SettingsError
+from tiebeam.simulate.masonry.mesh import Mesh
+from tiebeam.simulate.masonry.results import Readings, WallRun
+from tiebeam.simulate.masonry.smart_bricks import Gauges
+from tiebeam.simulate.masonry.solver import Convergence, Equilibrium, Solver, Vector
+from tiebeam.simulate.masonry.specimen import Specimen, build_specimen
+from tiebeam.simulate.masonry.wall import CLASSES, Wall
+
+USUAL_CONVERGENCE = Convergence()
+_RUNAWAY_SHARE = 0.1  # of the wall's height
+_SMALL_EVENT_SHARE = 0.9  # of the largest base shear at which the wall was still undamaged
+
+
+class _Row(NamedTuple):
+    time: int
+    in_push: bool
+    true_microstrain: NDArray[np.float64]
+    base_shear_n: float
+    displacement_m: float
+    live_share: float
+    damage: float
+
+
+def make_solver(
+    wall: Wall, specimen: Specimen, convergence: Convergence = USUAL_CONVERGENCE
+) -> Solver:
+    return Solver(specimen, _RUNAWAY_SHARE * wall.height_m, convergence)
+
+
+def check_gravity(wall: Wall, mesh: Mesh) -> None:
+    """Refuse a wall that, with its mean materials, can't carry its dead and live load."""
+    specimen = build_specimen(wall, mesh)
+    solver = make_solver(wall, specimen, Convergence(tolerance=1e-4, most_cuts=1))
+    try:
+        solver.load(solver.unloaded(), specimen.loads.gravity_n(1.0), 0.0)
+    except FitError as error:
+        raise SettingsError(
+            f"The wall '{wall.name}' fails under gravity alone: {error}. Check the units of its "
+            "loads and strengths, and put lintels over its openings."
+        ) from error
+
+
+def push_steps(
+    solver: Solver, start: Equilibrium, step_m: float, steps: int
+) -> Iterator[Equilibrium]:
+    """The equilibrium after each of equal steps of displacement."""
+    change_m = None
+    for _ in range(steps):
+        reached = solver.push(start, step_m, change_m)
+        change_m, start = reached.displacements_m - start.displacements_m, reached
+        yield reached
+
+
+def analyse_run(
+    wall: Wall,
+    mesh: Mesh,
+    seed: int,
+    index: int,
+    residual: bool,
+    convergence: Convergence = USUAL_CONVERGENCE,
+) -> WallRun:
+    """Run number `index` of a campaign. Its under-load readings don't depend on `residual`."""
+    # Threads would change the order of sums, and with it the last digits.
+    with threadpool_limits(1):
+        return _Analysis(wall, mesh, seed, index, residual, convergence).run()
+
+
+class _Analysis:
+    def __init__(
+        self,
+        wall: Wall,
+        mesh: Mesh,
+        seed: int,
+        index: int,
+        residual: bool,
+        convergence: Convergence,
+    ) -> None:
+        self.wall, self.index, self.wants_residual = wall, index, residual
+        # With the name among the seeds, run 0 of two structures is not of the same bricks.
+        random = np.random.default_rng([seed, index, *wall.name.encode()])
+        building, events, occupancy, self.sensor_random = random.spawn(4)
+        self.specimen = build_specimen(wall, mesh, building)
+        self.solver = make_solver(wall, self.specimen, convergence)
+        self.push_time = wall.loading.small_events
+        self.events = events.uniform([-1, 0], [1, 1], (self.push_time, 2))  # shear, live share
+        self.later_live_shares = occupancy.uniform(size=self.push_time + wall.loading.steps + 1)
+
+        self.under_load: list[_Row] = []
+        self.residual: list[_Row] = []
+        self.origin_m = 0.0
+        self.readings_lost = 0
+        self.onset_cracks = np.full((len(CLASSES), len(mesh.segments_m)), np.nan, np.float32)
+        self.final_cracks = np.zeros(len(mesh.segments_m), np.float32)
+
+    def run(self) -> WallRun:
+        failure = ""
+        loads = self.specimen.loads
+        try:
+            gravity_n = loads.gravity_n(loads.usual_live_share)
+            standing = self.solver.load(self.solver.unloaded(), gravity_n, 0.0)
+        except FitError as error:
+            failure = f"under gravity {error}"
+        else:
+            self.origin_m = self.solver.displacement_m(standing.displacements_m)
+            try:
+                self._push(standing)
+            except FitError as error:
+                failure = str(error)
+            self._shake(standing)
+
+        build, under_load, residual = self.sensor_random.spawn(3)
+        gauges = Gauges.draw(self.wall.smart_bricks, build)
+        return WallRun(
+            name=f"{self.wall.name}{self.index:03}",
+            under_load=self._readings(self.under_load, gauges, under_load),
+            residual=self._readings(self.residual, gauges, residual),
+            onset_cracks=self.onset_cracks,
+            final_cracks=self.final_cracks,
+            full_shear_n=loads.full_shear_n,
+            failure=failure,
+            readings_lost=self.readings_lost,
+            iterations=self.solver.iterations,
+        )
+
+    def _push(self, standing: Equilibrium) -> None:
+        loading = self.wall.loading
+        sign = {"right": 1, "left": -1, "alternate": (-1) ** self.index}[loading.direction]
+        step_m = sign * loading.displacement_m / loading.steps
+        self._record_push(0, standing)
+        self._unload(self.push_time, standing)
+        recovery_m = None
+        for step, state in enumerate(push_steps(self.solver, standing, step_m, loading.steps), 1):
+            last = self._record_push(step, state) >= loading.stop_at_damage
+            if last or step % loading.residual_every == 0:
+                recovery_m = self._unload(self.push_time + step, state, recovery_m)
+            if last:
+                return
+
+    def _record_push(self, step: int, state: Equilibrium) -> float:
+        row = self._row(self.push_time + step, state, self.specimen.loads.usual_live_share)
+        self.under_load.append(row)
+        self.final_cracks = self.specimen.bond_lost(state.joints).astype(np.float32)
+        onset = self.onset_cracks[int(self.wall.thresholds.grade(row.damage))]
+        if np.isnan(onset[0]):
+            onset[:] = self.final_cracks
+        return row.damage
+
+    def _shake(self, standing: Equilibrium) -> None:
+        """Small events, each on the wall as built. The push tells how small they must be."""
+        sound = (row for row in self.under_load if row.damage < self.wall.thresholds.slight)
+        limit_n = _SMALL_EVENT_SHARE * max((abs(row.base_shear_n) for row in sound), default=0.0)
+        for time, (share, live_share) in enumerate(self.events):
+            gravity_n = self.specimen.loads.gravity_n(live_share)
+            try:
+                state = self.solver.load(standing, gravity_n, share * limit_n)
+            except FitError:
+                self.readings_lost += 1
+            else:
+                self.under_load.append(self._row(time, state, live_share))
+                self._unload(time, state)
+
+    def _unload(
+        self, time: int, state: Equilibrium, guess_m: Vector | None = None
+    ) -> Vector | None:
+        """Take a residual reading on a branch from `state`, and return the displacements undone."""
+        if not self.wants_residual:
+            return None
+        live_share = self.later_live_shares[time]
+        try:
+            released = self.solver.load(state, state.gravity_n, 0.0, guess_m)
+            read = self.solver.load(released, self.specimen.loads.gravity_n(live_share), 0.0)
+        except FitError:
+            self.readings_lost += 1
+            return None
+        self.residual.append(self._row(time, read, live_share))
+        return released.displacements_m - state.displacements_m
+
+    def _row(self, time: int, state: Equilibrium, live_share: float) -> _Row:
+        return _Row(
+            time=time,
+            in_push=time >= self.push_time,
+            true_microstrain=1e6 * (self.specimen.strains @ state.displacements_m),
+            base_shear_n=state.shear_n,
+            displacement_m=self.solver.displacement_m(state.displacements_m) - self.origin_m,
+            live_share=live_share,
+            damage=float(self.specimen.damage_weights @ self.specimen.bond_lost(state.joints)),
+        )
+
+    def _readings(self, rows: list[_Row], gauges: Gauges, random: np.random.Generator) -> Readings:
+        rows = sorted(rows, key=lambda row: row.time)
+        strains = np.reshape([row.true_microstrain for row in rows], (-1, len(gauges.gains)))
+        damage = np.array([row.damage for row in rows])
+        return Readings(
+            times=np.array([row.time for row in rows], dtype=np.intp),
+            in_push=np.array([row.in_push for row in rows], dtype=bool),
+            microstrain=gauges.read(strains, random),
+            true_microstrain=strains,
+            base_shear_n=np.array([row.base_shear_n for row in rows]),
+            displacement_m=np.array([row.displacement_m for row in rows]),
+            live_share=np.array([row.live_share for row in rows]),
+            damage=damage,
+            grades=self.wall.thresholds.grade(damage),
+        )

@@ -1,0 +1,1 @@
+"""The simulated tables of the panel-to-facade case study."""

@@ -1,0 +1,94 @@
+"""Where each brick lies, and which bricks carry sensors."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiebeam.errors import SettingsError
+from tiebeam.simulate.masonry.wall import TOLERANCE_M, Rectangle, Wall
+
+# For even and odd courses, in brick lengths: the repeat of the bond, and its head joints.
+_BONDS = {
+    "gothic": ((1.5, (0.0, 1.0)), (1.5, (0.25, 0.75))),
+    "running": ((1.0, (0.0,)), (1.0, (0.5,))),
+    "english": ((1.0, (0.0,)), (0.5, (0.25,))),
+}
+_SHORTEST_CUT = 0.12  # in brick lengths; a shorter piece is joined to its neighbour
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Layout:
+    """A wall's parts. Each row of bounds holds left, bottom, right and top in metres."""
+
+    bricks_m: NDArray[np.float64]  # (brick, 4)
+    members_m: NDArray[np.float64]  # (member, 4): lintels, then ring beams
+    openings_m: NDArray[np.float64]  # (opening, 4)
+    sensor_bricks: NDArray[np.intp]  # (sensor,) rows of `bricks_m`
+
+    def __repr__(self) -> str:
+        return f"<Layout: {len(self.bricks_m)} bricks, {len(self.sensor_bricks)} with sensors>"
+
+
+def lay_bricks(wall: Wall) -> Layout:
+    openings_m = _bounds(wall.named_openings())
+    members_m = _bounds(wall.named_members())
+    gaps_m = np.vstack([openings_m, members_m])
+    course_m = wall.bricks.height_m
+    bricks = []
+    for course in range(round(wall.height_m / course_m)):
+        middle_m = (course + 0.5) * course_m
+        crossed_m = gaps_m[(gaps_m[:, 1] < middle_m) & (middle_m < gaps_m[:, 3])]
+        ends_m = np.sort([0.0, *crossed_m[:, [0, 2]].ravel(), wall.length_m])
+        for start_m, end_m in ends_m.reshape(-1, 2):
+            for left_m, right_m in pairwise(_head_joints_m(wall, course, start_m, end_m)):
+                bricks.append((left_m, course * course_m, right_m, (course + 1) * course_m))
+    bricks_m = np.array(bricks).reshape(-1, 4)
+    return Layout(bricks_m, members_m, openings_m, _find_sensor_bricks(wall, bricks_m))
+
+
+def _bounds(parts: Iterator[tuple[str, Rectangle]]) -> NDArray[np.float64]:
+    return np.array([part.bounds_m for _, part in parts]).reshape(-1, 4)
+
+
+def _head_joints_m(wall: Wall, course: int, start_m: float, end_m: float) -> list[float]:
+    """The ends of the bricks in an unbroken stretch of one course."""
+    if end_m - start_m <= TOLERANCE_M:
+        return []
+    repeat, offsets = _BONDS[wall.bond][course % 2]
+    brick_m = wall.bricks.length_m
+    joints_m = brick_m * np.add.outer(np.arange(0, end_m / brick_m, repeat), offsets).ravel()
+    margin_m = _SHORTEST_CUT * brick_m
+    inside = (start_m + margin_m < joints_m) & (joints_m < end_m - margin_m)
+    return [start_m, *joints_m[inside], end_m]
+
+
+def _find_sensor_bricks(wall: Wall, bricks_m: NDArray[np.float64]) -> NDArray[np.intp]:
+    region = wall.monitored_region
+    found: list[int] = []
+    for i, (x_m, y_m) in enumerate(wall.smart_bricks.positions_m):
+        where = f"smart_bricks.positions_m.{i}, at ({x_m:g}, {y_m:g}) m,"
+        if not (0 <= x_m <= region.width_m and 0 <= y_m <= region.height_m):
+            raise SettingsError(
+                f"{where} is outside the monitored region. Measure positions from the region's "
+                "lower left corner."
+            )
+        point_m = np.array([region.x_m + x_m, region.y_m + y_m])
+        for key, part in (*wall.named_openings(), *wall.named_members()):
+            if _holds(np.array([part.bounds_m]), point_m).any():
+                raise SettingsError(f"{where} is in {key}. Move it into a brick.")
+        if not (holders := _holds(bricks_m, point_m)).any():
+            raise SettingsError(f"{where} is on a joint or an edge. Move it into a brick.")
+        if (brick := int(holders.argmax())) in found:
+            raise SettingsError(
+                f"{where} is in the same brick as position {found.index(brick)}. Move one."
+            )
+        found.append(brick)
+    return np.array(found, dtype=np.intp)
+
+
+def _holds(bounds_m: NDArray[np.float64], point_m: NDArray[np.float64]) -> NDArray[np.bool_]:
+    inside = (bounds_m[:, :2] + TOLERANCE_M < point_m) & (point_m < bounds_m[:, 2:] - TOLERANCE_M)
+    return inside[:, 0] & inside[:, 1]

@@ -1,0 +1,1 @@
+"""The walls of the panel-to-facade case study, as TOML files."""

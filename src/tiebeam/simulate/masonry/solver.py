@@ -1,0 +1,140 @@
+"""Equilibrium of a specimen, by iteration with its elastic stiffness.
+
+The stiffness is factorised once. It bounds the cracked stiffness from above, so the iteration
+stays stable through softening and snap-back, where Newton's method fails. Momentum with restarts
+makes it fast.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import diags_array
+from scipy.sparse.linalg import splu
+
+from tiebeam.errors import FitError
+from tiebeam.simulate.masonry.joint_law import JointState
+from tiebeam.simulate.masonry.specimen import Specimen
+
+Vector = NDArray[np.float64]
+"""One value for each unknown."""
+
+
+@dataclass(frozen=True)
+class Convergence:
+    """When a state counts as balanced, and how hard the solver tries."""
+
+    tolerance: float = 5e-4  # the unbalanced forces over the loads, both in the energy norm
+    most_iterations: int = 1500
+    most_cuts: int = 4  # halvings of a step that does not converge
+
+
+@dataclass(frozen=True, eq=False)
+class Equilibrium:
+    displacements_m: Vector
+    joints: JointState
+    gravity_n: Vector
+    shear_n: float  # the base shear, positive for a load to the right
+
+
+class Solver:
+    """Moves a specimen from one equilibrium to the next. It never changes the state it is given.
+
+    A move raises `FitError` if it fails even when cut, or if a part runs off by `runaway_m`.
+    """
+
+    def __init__(self, specimen: Specimen, runaway_m: float, convergence: Convergence) -> None:
+        self._specimen, self._runaway_m, self._convergence = specimen, runaway_m, convergence
+        law, movements = specimen.law, specimen.movements
+        self._joint_forces = (movements.T @ diags_array(np.tile(specimen.areas_m2, 2))).tocsr()
+        springs = np.concatenate([law.normal_stiffness_pa_per_m, law.shear_stiffness_pa_per_m])
+        stiffness = specimen.body_stiffness + self._joint_forces @ diags_array(springs) @ movements
+        self._factors = splu(
+            stiffness.tocsc(),
+            permc_spec="MMD_AT_PLUS_A",
+            diag_pivot_thresh=0,
+            options={"SymmetricMode": True},
+        )
+        self._sway_m_per_n = self._solve(specimen.loads.lateral)
+        self.flexibility_m_per_n = self.displacement_m(self._sway_m_per_n)
+        gravity_n = specimen.loads.gravity_n(0.0)
+        self._gravity_work_j = float(gravity_n @ self._solve(gravity_n))
+        self.iterations = 0
+
+    def unloaded(self) -> Equilibrium:
+        nothing = np.zeros_like(self._sway_m_per_n)
+        return Equilibrium(nothing, self._specimen.law.intact(), nothing, 0.0)
+
+    def displacement_m(self, displacements_m: Vector) -> float:
+        """The one displacement on which the base shear does its work."""
+        return float(self._specimen.loads.lateral @ displacements_m)
+
+    def load(
+        self,
+        start: Equilibrium,
+        gravity_n: Vector,
+        shear_n: float,
+        guess_m: Vector | None = None,
+        cuts: int = 0,
+    ) -> Equilibrium:
+        """Go to given forces. `guess_m` is the expected change, less that from gravity."""
+        if guess_m is None:
+            guess_m = (shear_n - start.shear_n) * self._sway_m_per_n
+        trial_m = start.displacements_m + guess_m + self._solve(gravity_n - start.gravity_n)
+        if found := self._iterate(start.joints, trial_m, gravity_n, shear_n):
+            return found
+        self._check_cuts(cuts)
+        half = (start.gravity_n + gravity_n) / 2, (start.shear_n + shear_n) / 2
+        return self.load(
+            self.load(start, *half, None, cuts + 1), gravity_n, shear_n, None, cuts + 1
+        )
+
+    def push(
+        self, start: Equilibrium, step_m: float, guess_m: Vector | None = None, cuts: int = 0
+    ) -> Equilibrium:
+        """Add to the displacement, with the base shear unknown. This can pass the peak load."""
+        if guess_m is None:
+            guess_m = self._sway_m_per_n
+        trial_m = start.displacements_m + guess_m * (step_m / self.displacement_m(guess_m))
+        if found := self._iterate(start.joints, trial_m, start.gravity_n, None):
+            return found
+        self._check_cuts(cuts)
+        return self.push(self.push(start, step_m / 2, None, cuts + 1), step_m / 2, None, cuts + 1)
+
+    def _check_cuts(self, cuts: int) -> None:
+        if cuts >= self._convergence.most_cuts:
+            raise FitError(f"a step did not converge when cut to 1/{2**cuts} of its size")
+
+    def _solve(self, forces_n: Vector) -> Vector:
+        # The matrix is symmetric, and SuperLU's transposed solve is the faster for one vector.
+        return np.asarray(self._factors.solve(forces_n, trans="T"), dtype=np.float64)
+
+    def _iterate(
+        self, joints: JointState, trial_m: Vector, gravity_n: Vector, given_shear_n: float | None
+    ) -> Equilibrium | None:
+        specimen, previous_m, since_restart = self._specimen, trial_m, 0
+        for _ in range(self._convergence.most_iterations):
+            self.iterations += 1
+            opening_m, sliding_m = (specimen.movements @ trial_m).reshape(2, -1)
+            normal_pa, shear_pa, moved = specimen.law.respond(joints, opening_m, sliding_m)
+            unbalanced_n = gravity_n - specimen.body_stiffness @ trial_m
+            unbalanced_n -= self._joint_forces @ np.concatenate([normal_pa, shear_pa])
+            shear_n = given_shear_n
+            if shear_n is None:  # the shear whose correction leaves the displacement as it is
+                shear_n = -float(self._sway_m_per_n @ unbalanced_n) / self.flexibility_m_per_n
+            unbalanced_n += shear_n * specimen.loads.lateral
+            correction_m = self._solve(unbalanced_n)
+
+            work_j = self._gravity_work_j + shear_n**2 * self.flexibility_m_per_n
+            if abs(unbalanced_n @ correction_m) <= self._convergence.tolerance**2 * work_j:
+                return Equilibrium(trial_m, moved, gravity_n, shear_n)
+            if not np.abs(trial_m).max() < self._runaway_m:
+                raise FitError("a part of the wall collapsed")
+
+            corrected_m = trial_m + correction_m
+            velocity_m = corrected_m - previous_m
+            # Nesterov's momentum, dropped whenever the motion runs against the forces.
+            since_restart = since_restart + 1 if unbalanced_n @ velocity_m > 0 else 1
+            trial_m = corrected_m + (since_restart - 1) / (since_restart + 2) * velocity_m
+            previous_m = corrected_m
+        return None

@@ -1,0 +1,111 @@
+"""One wall as built: a draw of its materials and loads, and the matrices that follow."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from tiebeam.errors import SettingsError
+from tiebeam.simulate.masonry.elements import body_stiffness, joint_movements, sensor_strains
+from tiebeam.simulate.masonry.joint_law import JointLaw, JointState
+from tiebeam.simulate.masonry.loads import Loads, draw_loads
+from tiebeam.simulate.masonry.materials import lognormal_factors
+from tiebeam.simulate.masonry.mesh import Mesh
+from tiebeam.simulate.masonry.wall import TOLERANCE_M, Wall
+
+_NEVER = 1e15  # a strength or an energy that is never reached
+_SPLIT_COMPLIANCE = 0.05  # an uncracked split plane adds this share to a brick's own compliance
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Specimen:
+    """Joint points are the two ends of each segment of the mesh, in order."""
+
+    body_stiffness: csr_array  # (unknown, unknown), without the joints
+    movements: csr_array  # (2 * point, unknown): openings, then slidings
+    areas_m2: NDArray[np.float64]  # (point,)
+    law: JointLaw
+    loads: Loads
+    strains: csr_array  # (sensor, unknown)
+    damage_weights: NDArray[np.float64]  # (segment,), summing to 1
+
+    def bond_lost(self, joints: JointState) -> NDArray[np.float64]:
+        """The share of its bond that each segment has lost."""
+        lost = self.law.bond_lost(joints)
+        return (lost[::2] + lost[1::2]) / 2
+
+
+def build_specimen(wall: Wall, mesh: Mesh, random: np.random.Generator | None = None) -> Specimen:
+    """Draw a wall. Without a generator it has the mean materials and the whole live load."""
+    loads = draw_loads(wall, mesh, random)
+    brick_modulus_pa = wall.bricks.youngs_modulus_pa.draw(random)
+    is_brick = mesh.element_parts < len(mesh.layout.bricks_m)
+    modulus_pa = np.where(is_brick, brick_modulus_pa, wall.members.youngs_modulus_pa.draw(random))
+    poisson = np.where(is_brick, wall.bricks.poisson_ratio, wall.members.poisson_ratio)
+    return Specimen(
+        body_stiffness=body_stiffness(mesh, modulus_pa, poisson, wall.thickness_m),
+        movements=joint_movements(mesh),
+        areas_m2=np.repeat(mesh.segment_lengths_m * wall.thickness_m / 2, 2),
+        law=_draw_law(wall, mesh, brick_modulus_pa, random),
+        loads=loads,
+        strains=sensor_strains(mesh),
+        damage_weights=damage_weights(wall, mesh),
+    )
+
+
+def damage_weights(wall: Wall, mesh: Mesh) -> NDArray[np.float64]:
+    """Each segment's share of the mortar joints in the monitored region.
+
+    A joint on the region's edge is half inside, and counts half.
+    """
+    low_m, high_m = np.reshape(wall.monitored_region.bounds_m, (2, 2))
+    lengths_m = np.diff(np.clip(mesh.segments_m, low_m, high_m), axis=1).sum(axis=(1, 2))
+    across = mesh.is_bed.astype(np.intp)
+    level_m = mesh.segments_m[np.arange(len(across)), 0, across]
+    depth_m = np.minimum(level_m - low_m[across], high_m[across] - level_m)
+    inside = np.select([depth_m > TOLERANCE_M, depth_m >= -TOLERANCE_M], [1.0, 0.5])
+    weights = lengths_m * inside * mesh.is_mortar
+    if weights.sum() <= TOLERANCE_M:
+        raise SettingsError("monitored_region holds no mortar joint. Enlarge it.")
+    return np.asarray(weights / weights.sum())
+
+
+def _draw_law(
+    wall: Wall, mesh: Mesh, brick_modulus_pa: float, random: np.random.Generator | None
+) -> JointLaw:
+    mortar = {key.name: getattr(wall.joints, key.name).draw(random) for key in fields(JointLaw)}
+    strength_pa = wall.bricks.tensile_strength_pa.draw(random)
+    energy_n_per_m = wall.bricks.fracture_energy_n_per_m.draw(random)
+    stiffness_pa_per_m = brick_modulus_pa / (_SPLIT_COMPLIANCE * wall.bricks.length_m)
+    split = {
+        "normal_stiffness_pa_per_m": stiffness_pa_per_m,
+        "shear_stiffness_pa_per_m": stiffness_pa_per_m / (2 * (1 + wall.bricks.poisson_ratio)),
+        "tensile_strength_pa": strength_pa,
+        "cohesion_pa": 1.5 * strength_pa,
+        "friction": 1.0,
+        "tensile_fracture_energy_n_per_m": energy_n_per_m,
+        "shear_fracture_energy_n_per_m": 10 * energy_n_per_m,
+        "compressive_strength_pa": _NEVER,  # the joints' cap stands for the crushing of bricks too
+        "crushing_energy_n_per_m": _NEVER,
+    }
+    is_mortar = np.repeat(mesh.is_mortar, 2)
+    values = {key: np.where(is_mortar, mortar[key], split[key]) for key in mortar}
+    if random is not None:
+        workmanship = np.repeat(_draw_workmanship(wall, mesh, random), 2)
+        for key in (
+            "tensile_strength_pa",
+            "cohesion_pa",
+            "tensile_fracture_energy_n_per_m",
+            "shear_fracture_energy_n_per_m",
+        ):
+            values[key] *= workmanship
+    return JointLaw(**values)
+
+
+def _draw_workmanship(wall: Wall, mesh: Mesh, random: np.random.Generator) -> NDArray[np.float64]:
+    """A factor on each segment's bond: one draw for each pair of parts, whatever the mesh."""
+    pairs = np.column_stack([mesh.before.parts, mesh.after.parts])
+    joints, joint_of_segment = np.unique(pairs, axis=0, return_inverse=True)
+    draws = random.standard_normal(len(joints))
+    return lognormal_factors(wall.joints.scatter_between_joints, draws)[joint_of_segment.ravel()]
