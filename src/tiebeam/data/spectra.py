@@ -1,5 +1,6 @@
 """Power spectral densities of several records on one frequency grid."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from tiebeam.data.arrays import frozen
 from tiebeam.data.channel import Channel, as_channels, find_channels
-from tiebeam.errors import DataError
+from tiebeam.errors import DataError, SettingsError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,6 +26,29 @@ class WelchSettings:
     resolution_hz: float | None = None
     band_hz: tuple[float, float] | None = None
 
+    def __post_init__(self) -> None:
+        if self.resolution_hz is not None and not 0 < self.resolution_hz < np.inf:
+            raise SettingsError(f"The resolution must be above 0 Hz, not {self.resolution_hz}.")
+        if self.band_hz is not None:
+            band_hz = tuple(map(float, self.band_hz))
+            if len(band_hz) != 2 or not 0 <= band_hz[0] <= band_hz[1] < np.inf:
+                raise SettingsError(
+                    f"The band must be a low and a high frequency from 0 Hz up, not {band_hz}."
+                )
+            object.__setattr__(self, "band_hz", band_hz)
+
+
+def same_lines(first_hz: NDArray[np.float64], second_hz: NDArray[np.float64]) -> bool:
+    """Whether two grids are one, but for the rounding of printed frequencies."""
+    if len(first_hz) != len(second_hz):
+        return False
+    spacing_hz = np.gradient(first_hz) if len(first_hz) > 1 else 1e-3 * first_hz
+    return bool((np.abs(first_hz - second_hz) <= 0.03 * spacing_hz).all())
+
+
+def describe_lines(frequency_hz: NDArray[np.float64]) -> str:
+    return f"{len(frequency_hz)} lines from {frequency_hz[0]:g} to {frequency_hz[-1]:g} Hz"
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Spectra:
@@ -35,7 +59,7 @@ class Spectra:
     channels: tuple[Channel, ...]  # units are those of the PSD
     records: tuple[str, ...] = ()  # numbered when not given
     groups: tuple[str, ...] = ()  # one a record; each record is its own group when not given
-    # (record, frequency, channel i, channel j): mean of conj(X_i) X_j, as scipy.signal.csd(x_i, x_j)
+    # (record, frequency, channel i, channel j): mean of conj(X_i) X_j, as SciPy's csd(x_i, x_j)
     cross: NDArray[np.complex64] | None = None
     welch: WelchSettings | None = None  # set when the spectra were estimated from time records
     source: str = "The spectra"  # how messages name this data
@@ -63,7 +87,7 @@ class Spectra:
                 f"{len(self.groups)} group entries, {shape[1]} lines and {shape[2]} channels."
             )
         if len(set(self.records)) < len(self.records):
-            name = next(name for name in self.records if self.records.count(name) > 1)
+            name, _ = Counter(self.records).most_common(1)[0]
             raise DataError(f"{self.source} has two records named '{name}'. Rename one.")
         lines = self.frequency_hz
         if not (np.isfinite(lines).all() and lines[0] >= 0 and (np.diff(lines) > 0).all()):
@@ -121,6 +145,5 @@ class Spectra:
     def __repr__(self) -> str:
         return (
             f"<Spectra: {len(self.records)} records in {len(set(self.groups))} groups, "
-            f"{len(self.channels)} channels, {len(self.frequency_hz)} lines from "
-            f"{self.frequency_hz[0]:g} to {self.frequency_hz[-1]:g} Hz>"
+            f"{len(self.channels)} channels, {describe_lines(self.frequency_hz)}>"
         )

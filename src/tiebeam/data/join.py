@@ -1,0 +1,128 @@
+"""Data from several files as one, matched by channel name and in the first file's units."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiebeam.data.channel import Channel, find_channels
+from tiebeam.data.observations import Observations
+from tiebeam.data.spectra import Spectra, describe_lines, same_lines
+from tiebeam.data.units import convert
+from tiebeam.errors import DataError
+
+
+def join_spectra(parts: Sequence[Spectra]) -> Spectra:
+    """Records in the order given. Cross-spectra and Welch settings are kept if all have them."""
+    first = parts[0]
+    if len(parts) == 1:
+        return first
+    channels = _common_channels(parts)
+    psd, cross, source_by_record = [], [], dict[str, str]()
+    for part in parts:
+        if not same_lines(part.frequency_hz, first.frequency_hz):
+            raise DataError(
+                f"{part.source} has {describe_lines(part.frequency_hz)}, but {first.source} has "
+                f"{describe_lines(first.frequency_hz)}. Make them with one resolution and band."
+            )
+        for record in part.records:
+            if record in source_by_record:
+                raise DataError(
+                    f"{source_by_record[record]} and {part.source} both hold a record named "
+                    f"'{record}'. Rename one, or leave it out."
+                )
+            source_by_record[record] = part.source
+        columns = _columns(part, channels)
+        psd.append(_converted(part.psd, part, columns, channels))
+        if part.cross is not None:
+            scale = np.sqrt(_converted(np.ones(len(columns)), part, columns, channels))
+            ordered = part.cross[..., columns, :][..., columns]
+            cross.append(ordered * np.outer(scale, scale).astype(np.float32))
+    return Spectra(
+        np.concatenate(psd),
+        first.frequency_hz,
+        channels,
+        tuple(source_by_record),
+        tuple(group for part in parts for group in part.groups),
+        np.concatenate(cross) if len(cross) == len(parts) else None,
+        next((part.welch for part in parts if part.welch), None),
+        _joint_source(parts),
+    )
+
+
+def join_observations(parts: Sequence[Observations]) -> Observations:
+    """Rows in the order given. A file without groups beside others with them is one group."""
+    if len(parts) == 1:
+        return parts[0]
+    channels = _common_channels(parts)
+    features = [_converted(p.features, p, _columns(p, channels), channels) for p in parts]
+    return Observations(
+        np.concatenate(features),
+        channels,
+        _join_column(parts, [part.labels for part in parts], [None] * len(parts)),
+        _join_column(parts, [part.groups for part in parts], [part.source for part in parts]),
+        _join_times(parts),
+        _joint_source(parts),
+    )
+
+
+def _common_channels(parts: Sequence[Spectra | Observations]) -> tuple[Channel, ...]:
+    """Every channel of any part, each with the first unit stated for it."""
+    by_key: dict[str, Channel] = {}
+    for part in parts:
+        for channel in part.channels:
+            known = by_key.setdefault(channel.key, channel)
+            if known.unit is None:
+                by_key[channel.key] = Channel(known.name, channel.unit)
+    return tuple(by_key.values())
+
+
+def _columns(part: Spectra | Observations, channels: Sequence[Channel]) -> list[int]:
+    remedy = "Other files have it, and all need the same channels: add it, or leave it out of all."
+    return find_channels(part.channels, (c.name for c in channels), part.source, remedy)
+
+
+def _converted(
+    values: NDArray[np.float64],
+    part: Spectra | Observations,
+    columns: list[int],
+    channels: Sequence[Channel],
+) -> NDArray[np.float64]:
+    ordered = values[..., columns]
+    for position, (column, wanted) in enumerate(zip(columns, channels, strict=True)):
+        if (found := part.channels[column]).unit != wanted.unit:
+            ordered[..., position] = convert(ordered[..., position], found, wanted, part.source)
+    return ordered
+
+
+def _join_column(
+    parts: Sequence[Observations], columns: Sequence[NDArray[Any] | None], fills: Sequence[object]
+) -> NDArray[Any] | None:
+    if all(column is None for column in columns):
+        return None
+    filled = [
+        np.full(len(part), fill, dtype=object) if column is None else column
+        for part, column, fill in zip(parts, columns, fills, strict=True)
+    ]
+    return np.concatenate(filled)
+
+
+def _join_times(parts: Sequence[Observations]) -> NDArray[Any] | None:
+    timed = [(part.source, part.times) for part in parts if part.times is not None]
+    if not timed:
+        return None
+    source, first = timed[0]
+    for other, times in timed:
+        if len({column.dtype.kind.replace("i", "f") for column in (first, times)}) > 1:
+            raise DataError(
+                f"{source} has times like '{first[0]}', but {other} like '{times[0]}'. "
+                "Write them one way in all files."
+            )
+    fill = np.datetime64("NaT", "s") if first.dtype.kind == "M" else np.nan
+    return np.concatenate([np.full(len(p), fill) if p.times is None else p.times for p in parts])
+
+
+def _joint_source(parts: Sequence[Spectra | Observations]) -> str:
+    others = len({part.source for part in parts}) - 1
+    return f"{parts[0].source} (with {others} more)" if others else parts[0].source

@@ -1,0 +1,134 @@
+"""The units that tiebeam knows, and their many spellings. Nothing here needs pint."""
+
+import re
+import unicodedata
+
+# In pint's notation. Its own list won't do: there g is the gram, gal the gallon, mil an angle,
+# and a radian converts to a strain.
+DEFINITIONS = {
+    "m": "[length]",
+    "s": "[time]",
+    "N": "[force]",
+    "V": "[voltage]",
+    "A": "[current]",
+    "rad": "[angle]",
+    "K": "[temperature]",
+    "Hz": "1 / s",
+    "g": "9.80665 * m / s ** 2",
+    "Gal": "0.01 * m / s ** 2",
+    "Pa": "N / m ** 2",
+    "bar": "1e5 * Pa",
+    "W": "N * m / s",
+    "Nm": "N * m",
+    "kg": "N * s ** 2 / m",
+    "inch": "0.0254 * m",
+    "mil": "0.001 * inch",
+    "ft": "12 * inch",
+    "ips": "inch / s",
+    "lbf": "0.45359237 * kg * g",
+    "kgf": "kg * g",
+    "kip": "1000 * lbf",
+    "psi": "lbf / inch ** 2",
+    "ksi": "1000 * psi",
+    "strain": "1",
+    "percent": "0.01",
+    "deg": "0.017453292519943295 * rad",
+    "minute": "60 * s",
+    "hour": "3600 * s",
+    "day": "24 * hour",
+    "rpm": "1 / minute",
+    "degC": "K; offset: 273.15",
+    "degF": "5 / 9 * K; offset: 233.15 + 200 / 9",
+}
+_PREFIXES = {"n": 1e-9, "u": 1e-6, "m": 1e-3, "c": 1e-2, "h": 1e2, "k": 1e3, "M": 1e6, "G": 1e9}
+_PREFIXED = {
+    "m": "numck",
+    "s": "num",
+    "N": "mkM",
+    "V": "numk",
+    "A": "um",
+    "rad": "um",
+    "Hz": "mkM",
+    "g": "num",
+    "Gal": "m",
+    "Pa": "umhkMG",
+    "bar": "m",
+    "Nm": "k",
+    "strain": "num",
+}
+DEFINITIONS |= {
+    prefix + unit: f"{_PREFIXES[prefix]} * {unit}"
+    for unit, prefixes in _PREFIXED.items()
+    for prefix in prefixes
+}
+
+_SPELLINGS = {
+    "g": "g gn gs g's",
+    "Gal": "gal",
+    "m": "meter meters metre metres",
+    "s": "sec secs second seconds",
+    "ms": "msec millisecond milliseconds",
+    "minute": "min minutes",
+    "hour": "h hr hours",
+    "day": "days",
+    "Hz": "hertz",
+    "N": "newton newtons",
+    "V": "volt volts",
+    "Pa": "pascal",
+    "inch": "in inches",
+    "mil": "mils",
+    "lbf": "lb lbs",
+    "strain": "ε",
+    "ustrain": "microstrain microstrains ue uε",
+    "mstrain": "millistrain mε",
+    "deg": "degree degrees °",
+    "degC": "°c oc celsius",
+    "degF": "°f",
+    "percent": "%",
+}
+# Case is free, except where it tells milli from mega, or a metre from a prefix.
+_NAME_BY_SPELLING = {
+    name.casefold(): name
+    for name in DEFINITIONS
+    if len(name) > 1 and name[0] not in "mM" and name.casefold() != "nm"
+} | {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings.split()}
+_WORD = re.compile(r"(?:[^\W\d_]|[°%'])+")
+_SUPERSCRIPTS = re.compile("[⁻⁰¹²³⁴-⁹]+")
+_DECIBELS = re.compile(r"(?<![a-z])(db[a-z]?|decibels?)(?![a-z])", re.IGNORECASE)
+
+
+def plain_spelling(unit: str) -> str:
+    """One spelling for comparison and for pint: `m/sec²` and `m/s2` both give `m/s^2`."""
+    text = _SUPERSCRIPTS.sub(lambda power: f"^{power[0]}", unit.strip())
+    text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("\u03bc", "u")
+    text = text.replace("**", "^").replace("·", "*").replace("⋅", "*")
+    text = re.sub(r"(?i)\bdeg(?:rees?)?[ _]?([cf])\b", r"deg\1", text)
+    text = re.sub(r"(?i)\bmicro[ -]", "micro", text)
+    text = re.sub(r"(?i)(?:√|sqrt|rt)\s*(?:\(hz\)|hz)", "Hz^0.5", text)
+    text = re.sub(r"(?<=[^\W\d_]|\))(-?\d)(?!\d)", r"^\1", text)
+    text = re.sub(r"\s*([*/^])\s*", r"\1", text)
+    text = _WORD.sub(lambda word: _defined_name(word[0]), text)
+    text = re.sub(r"\((\w+)\)", r"\1", text)
+    return re.sub(r"(?<=[\w)])(?:\s+|\.(?=[^\W\d]))(?=[\w(])", "*", text)
+
+
+def _defined_name(word: str) -> str:
+    return word if word in DEFINITIONS else _NAME_BY_SPELLING.get(word.casefold(), word)
+
+
+def is_known(unit: str) -> bool:
+    """Whether the text is a product of defined units with small powers."""
+    if len(unit) > 60:
+        return False
+    text = plain_spelling(unit)
+    words = _WORD.findall(text)
+    rest = re.sub(r"\^-?\d(\.5)?(?![\d^])|^1(?=/)", "", _WORD.sub("", text))
+    return bool(words) and set(words) <= DEFINITIONS.keys() and set(rest) <= set("*/()")
+
+
+def is_decibels(unit: str) -> bool:
+    return bool(_DECIBELS.search(unit))
+
+
+def looks_like_unit(text: str) -> bool:
+    return is_known(text) or bool(_DECIBELS.match(text)) or text.casefold().endswith("/hz")

@@ -1,0 +1,236 @@
+"""Text tables: CSV and its relatives, plain or gzipped, and Campbell TOA5 logger tables."""
+
+import csv
+import gzip
+import io
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tiebeam.data.channel import Channel
+from tiebeam.errors import DataError
+from tiebeam.io.formats.toa5 import is_toa5, toa5_header
+from tiebeam.io.limits import MOST_LINE_CHARACTERS, check_columns, check_expansion
+from tiebeam.io.options import ReadOptions
+from tiebeam.io.tables.cells import MISSING, is_number
+from tiebeam.io.tables.header import HEAD_ROWS, find_header
+from tiebeam.io.tables.headings import Role, find_roles
+from tiebeam.io.tables.table import Table
+
+BLOCK_CHARACTERS = 8 * 2**20
+_SPACES = " "
+_COMMA_NUMBER = re.compile(r"[-+−]?[\d. \u00a0\u202f]*\d,\d+([eE][-+]?\d+)?")
+_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
+_SPACED_CELL = re.compile(r'"[^"]*"|\S+(?: [\[(]\S*[\])](?!\S))?')
+
+
+@dataclass(frozen=True)
+class _Layout:
+    source: str
+    separator: str
+    decimal: str
+    channels: list[Channel]
+    text_columns: list[int]
+
+
+def read_delimited(path: Path, options: ReadOptions) -> Iterator[Table]:
+    """Blocks of rows, so that a long time record never has to fit in memory."""
+    with _text_blocks(path, options.encoding) as next_block:
+        text = next_block().removeprefix("\ufeff")
+        layout, text, row = _read_head(text, str(path), options)
+        while text:
+            table, row_count = _parse_block(text, layout, row)
+            yield table
+            row += row_count
+            text = next_block()
+
+
+@contextmanager
+def _text_blocks(path: Path, encoding: str) -> Iterator[Callable[[], str]]:
+    """Yield a function that gives the next whole rows as text, and nothing at the end."""
+    with path.open("rb") as packed:
+        binary = gzip.GzipFile(fileobj=packed) if path.suffix.lower() == ".gz" else packed
+        file = io.TextIOWrapper(binary, encoding=encoding)
+
+        def next_block() -> str:
+            text = file.read(BLOCK_CHARACTERS) + _next_line(file, path)
+            if '"' in text and text.count('"') % 2:  # a quoted cell may hold line ends
+                lines = []
+                while len(lines) < 100 and (line := _next_line(file, path)):
+                    lines.append(line)
+                    if line.count('"') % 2:
+                        break
+                text += "".join(lines)
+            check_expansion(packed.tell(), binary.tell(), str(path))
+            return text
+
+        try:
+            yield next_block
+        except UnicodeError as error:
+            raise DataError(
+                f"{path} is not {encoding.removesuffix('-sig')} text. Name its encoding with "
+                "--encoding, such as cp1252, utf-16 or gb18030."
+            ) from error
+        finally:
+            file.close()
+
+
+def _next_line(file: io.TextIOBase, path: Path) -> str:
+    line = file.readline(MOST_LINE_CHARACTERS)
+    if len(line) == MOST_LINE_CHARACTERS:
+        raise DataError(
+            f"{path} has a line of more than {MOST_LINE_CHARACTERS:,} characters, which is the "
+            "limit. Put channels in columns and samples in rows."
+        )
+    return line
+
+
+def _read_head(text: str, source: str, options: ReadOptions) -> tuple[_Layout, str, int]:
+    """The layout, the text below the header, and the number of its first row."""
+    lines = [f"{line}\n" for line in text.split("\n", HEAD_ROWS)[:HEAD_ROWS]]
+    if lines[0].count("\0") > len(lines[0]) // 4:
+        raise DataError(
+            f"{source} is not {options.encoding.removesuffix('-sig')} text. If it is a table, "
+            "name its encoding with --encoding, such as utf-16-le."
+        )
+    check_columns(max(line.count(mark) for line in lines for mark in ",;\t"), source)
+    separator = _find_separator(lines)
+    reader = _split(lines, separator)
+    rows, line_after = [], []
+    for row in reader:
+        rows.append(row)
+        line_after.append(reader.line_num)
+    header = toa5_header(rows, source) if is_toa5(rows) else find_header(rows, source)
+    data = rows[header.first_data_row :]
+    width = max(len(header.channels), *map(len, data), 0)
+    check_columns(width, source)
+    channels = header.channels + [Channel("")] * (width - len(header.channels))
+    roles = find_roles(channels)
+    text_columns = [roles[role] for role in (Role.RECORD, Role.GROUP, Role.LABEL) if role in roles]
+    cells = (cell for row in data for n, cell in enumerate(row) if n not in text_columns)
+    decimal = _find_decimal(list(cells), separator, source, options)
+    start = sum(map(len, lines[: line_after[header.first_data_row - 1]]))
+    layout = _Layout(source, separator, decimal, channels, text_columns)
+    return layout, text[start:] or "\n", header.first_data_row + 1
+
+
+def _split(lines: Sequence[str], separator: str) -> "csv._reader":  # type: ignore[name-defined]
+    if separator == _SPACES:
+        lines, separator = [_tabbed(line) for line in lines], "\t"
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _tabbed(line: str) -> str:
+    cells = (
+        _SPACED_CELL.findall(line.lstrip("#% ")) if re.search('["(\\[#%]', line) else line.split()
+    )
+    return "\t".join(cells) + "\n"
+
+
+def _find_separator(lines: Sequence[str]) -> str:
+    """The first mark that splits most of the last rows, and a row with text, into as many cells."""
+    filled = [line for line in lines if line.strip()]
+    sample = filled[-9:]
+    fallback = None
+    for separator in ("\t", ";", ",", "|", _SPACES):
+        if separator != _SPACES and not any(separator in line for line in sample[-2:]):
+            continue
+        rows = list(_split(sample, separator))
+        widths = sorted(len(row) for row in rows[-3:])
+        width = widths[len(widths) // 2] if widths else 0
+        if width < 2 or (separator == _SPACES and not any(map(is_number, rows[-1]))):
+            continue
+        fallback = fallback or separator
+        if any(
+            len(row) >= max(2, width - 1) and not all(map(is_number, row))
+            for row in _split(filled[:-1] or filled, separator)
+        ):
+            return separator
+    # One column, in which a comma is a decimal mark.
+    one_column = all(is_number(line) for line in sample[1:])
+    return ";" if one_column else fallback or ","
+
+
+def _find_decimal(cells: list[str], separator: str, source: str, options: ReadOptions) -> str:
+    if options.decimal:
+        return "," if options.decimal == "comma" else "."
+    commas = [cell for cell in cells if "," in cell and _COMMA_NUMBER.fullmatch(cell.strip())]
+    if not commas or len(commas) <= sum("." in cell and is_number(cell) for cell in cells):
+        return "."
+    if separator != ";" and all(_THOUSANDS.fullmatch(cell.strip()) for cell in commas):
+        raise DataError(
+            f"{source} holds numbers such as '{commas[0]}', where the comma may mark decimals or "
+            "thousands. Give --decimal comma, or save the file without thousands separators."
+        )
+    return ","
+
+
+def _parse_block(text: str, layout: _Layout, first_row: int) -> tuple[Table, int]:
+    """The block's table, and how many rows it took up, counting empty ones."""
+    separator, width = layout.separator, len(layout.channels)
+    text = text.replace("\0", " ")  # pandas would end the cell there
+    if separator == _SPACES:
+        text, separator = "".join(map(_tabbed, text.removesuffix("\n").split("\n"))), "\t"
+    count = text.count("\n") + (not text.endswith("\n"))
+    frame = None
+    if text.count(separator) == count * (width - 1):
+        frame = _parse_regular(text, separator, layout)
+    rows = np.arange(first_row, first_row + count)
+    if frame is None or len(frame) != count:
+        text, numbers, count = _regular_rows(text, separator, layout, first_row)
+        frame, rows = _parse_regular(text, separator, layout), np.array(numbers, dtype=np.int64)
+    if frame is None or len(frame) != len(rows):
+        raise DataError(f"{layout.source} has unpaired quotes from row {first_row} on. Pair them.")
+    columns = [values.to_numpy() for _, values in frame.items()]
+    return Table(layout.source, layout.channels, columns, rows, layout.decimal, escaped=True), count
+
+
+def _parse_regular(text: str, separator: str, layout: _Layout) -> pd.DataFrame | None:
+    width = len(layout.channels)
+    # An empty first row fixes the width, or pandas would take surplus cells for an index.
+    empty_row = '""' + separator * (width - 1) + "\n"
+    missing = sorted(MISSING)
+    try:
+        frame = pd.read_csv(
+            io.BytesIO((empty_row + text).encode()),
+            sep=separator,
+            decimal=layout.decimal,
+            header=None,
+            dtype=dict.fromkeys(layout.text_columns, object),
+            keep_default_na=False,
+            na_values={n: [""] if n in layout.text_columns else missing for n in range(width)},
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            low_memory=False,
+        )
+    except pd.errors.ParserError:
+        return None
+    return frame.iloc[1:]
+
+
+def _regular_rows(
+    text: str, separator: str, layout: _Layout, first_row: int
+) -> tuple[str, list[int], int]:
+    """The text without empty rows, each row's number, and the count with the empty ones."""
+    width = len(layout.channels)
+    needed = max((n + 1 for n, channel in enumerate(layout.channels) if channel.name), default=0)
+    regular, numbers, number = io.StringIO(), [], first_row - 1
+    writer = csv.writer(regular, delimiter=separator, lineterminator="\n")
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    for number, row in enumerate(reader, first_row):
+        if not row or not "".join(row).strip():
+            continue
+        if len(row) < needed or "".join(row[width:]).strip():
+            raise DataError(
+                f"{layout.source}, row {number} ('{separator.join(row)[:40].strip()}') has "
+                f"{len(row)} cells, but the header has {needed}. If the file was cut short, export "
+                "it again; otherwise correct or delete the row."
+            )
+        writer.writerow(row[:width])
+        numbers.append(number)
+    return regular.getvalue(), numbers, number - first_row + 1

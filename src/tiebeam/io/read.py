@@ -1,0 +1,70 @@
+"""Reading observations, time records and plain tables from any supported file."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from tiebeam.data.join import join_observations
+from tiebeam.data.observations import Observations
+from tiebeam.data.recording import Recording
+from tiebeam.errors import warn
+from tiebeam.io.atomic import PathLike
+from tiebeam.io.contents import DataFile, Paths, list_files
+from tiebeam.io.options import DEFAULT_READING, ReadOptions
+from tiebeam.io.tables.as_observations import merge_labels
+from tiebeam.io.tables.headings import Role
+
+
+def read_observations(path: Paths, options: ReadOptions = DEFAULT_READING) -> Observations:
+    """Read one table, several, or a folder of them, matched by channel name.
+
+    Empty cells are NaN and unlabelled rows are None. Groups stay text. Times are numbers,
+    datetime64, timestamps in UTC where the file gives a zone, or else the file's text.
+    """
+    files, notes = list_files(path)
+    parts = []
+    for file in files:
+        part, file_notes = DataFile.open(file, options).observations()
+        parts.append(part)
+        notes += file_notes
+    observations = join_observations(parts)
+    if len(parts) > 1 and observations.labels is not None:
+        codes, found = pd.factorize(observations.labels, use_na_sentinel=False)
+        texts = ["" if pd.isna(label) else str(label) for label in found]
+        observations = replace(observations, labels=merge_labels(codes, texts))
+    warn_all(notes)
+    return observations
+
+
+def read_recordings(paths: Paths, options: ReadOptions = DEFAULT_READING) -> list[Recording]:
+    """Read time records, whole, from one file, several, or a folder of them."""
+    files, notes = list_files(paths)
+    recordings = []
+    for file in files:
+        for stream in DataFile.open(file, options).records():
+            recordings.append(stream.load())
+            notes += stream.notes
+    warn_all(notes)
+    return recordings
+
+
+def read_table(path: PathLike, options: ReadOptions = DEFAULT_READING) -> pd.DataFrame:
+    """Read any table. Headings are `name [unit]`; columns hold floats, or else text."""
+    table = DataFile.open(path, options).table()
+    text_columns = {table.roles.get(role) for role in (Role.RECORD, Role.GROUP, Role.LABEL)}
+    columns = {}
+    for column in table.named_columns():
+        heading = table.channels[column].heading
+        if column not in text_columns and table.holds_numbers(column):
+            columns[heading] = table.numbers(column)
+        else:
+            codes, texts = table.texts(column)
+            columns[heading] = np.array([text or None for text in texts], dtype=object)[codes]
+    return pd.DataFrame(columns)
+
+
+def warn_all(notes: Iterable[str]) -> None:
+    for note in dict.fromkeys(notes):
+        warn(note)

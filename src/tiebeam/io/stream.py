@@ -1,0 +1,127 @@
+"""A time record that arrives in blocks, so that its length is not bounded by memory."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiebeam.data.channel import Channel, name_key
+from tiebeam.data.recording import Recording
+from tiebeam.errors import DataError, list_names
+from tiebeam.io.limits import check_values
+from tiebeam.io.tables.table import missing_channels
+
+BLOCK_VALUES = 2**21
+# A signal that only touches its peak is there about as often as at the next value below.
+_CLIPPED_SAMPLES = 5
+_CLIPPED_RATIO = 4
+
+
+@dataclass(frozen=True, eq=False)
+class RecordStream:
+    name: str
+    source: str  # how messages name this record
+    channels: tuple[Channel, ...]
+    sample_rate_hz: float
+    blocks: Iterable[NDArray[np.float64]]  # (sample, channel); can be read once
+    least_samples: int  # all of them, except in a long text file
+    start_s: float = 0.0
+    group: str | None = None
+    notes: list[str] = field(default_factory=list)  # for the user; complete after `checked_blocks`
+
+    @classmethod
+    def of(cls, recording: Recording, source: str | None = None) -> "RecordStream":
+        samples = recording.samples
+        step = max(1, BLOCK_VALUES // samples.shape[1])
+        return cls(
+            recording.name,
+            source or f"Record '{recording.name}'",
+            recording.channels,
+            recording.sample_rate_hz,
+            [samples[start : start + step] for start in range(0, len(samples), step)],
+            len(samples),
+            recording.start_s,
+        )
+
+    def keep_channels(self, wanted: Sequence[str] | None) -> "RecordStream":
+        """Those of the wanted channels that exist."""
+        if wanted is None:
+            return self
+        keys = set(map(name_key, wanted))
+        columns = [n for n, channel in enumerate(self.channels) if channel.key in keys]
+        if not columns:
+            raise missing_channels(self.source, wanted, self.channels)
+        channels = tuple(self.channels[column] for column in columns)
+        return replace(self, channels=channels, blocks=(b[:, columns] for b in self.blocks))
+
+    def checked_blocks(self) -> Iterator[NDArray[np.float64]]:
+        """The blocks. Holes are refused; empty, flat and clipped channels go into `notes`."""
+        count = len(self.channels)
+        lowest, highest = np.full(count, np.inf), np.full(count, -np.inf)
+        clipped, empty, done = np.zeros(count, dtype=bool), None, 0
+        for block in self.blocks:
+            if not len(block):
+                continue
+            empty = np.isnan(block).all(axis=0) if empty is None else empty
+            low, high = block.min(axis=0), block.max(axis=0)
+            if not np.isfinite([low, high]).all():
+                self._refuse_holes(block, empty, done)
+            for extreme in (low, high):
+                clipped |= _piles_up(block, extreme, low, high)
+            lowest, highest = np.minimum(lowest, low), np.maximum(highest, high)
+            done += len(block)
+            yield block
+        self._note(empty, "no values in {}. Check the sensor.")
+        self._note(lowest == highest, "flat signal in {}. Check the sensor and its cable.")
+        self._note(clipped, "clipped signal in {}, which distorts spectra. Check the input range.")
+
+    def _refuse_holes(
+        self, block: NDArray[np.float64], empty: NDArray[np.bool_], done: int
+    ) -> None:
+        if (wrong := np.isinf(block) | (np.isnan(block) != empty)).any():
+            sample, column = np.unravel_index(wrong.argmax(), wrong.shape)
+            what = "is infinite" if np.isinf(block[sample, column]) else "has no value"
+            position = 0 if empty[column] else done + int(sample)
+            raise DataError(
+                f"{self.source}: channel '{self.channels[column].name}' {what} at sample "
+                f"{position + 1} ({self.start_s + position / self.sample_rate_hz:.10g} s). "
+                "Cut the record to a part without holes, or leave the channel out."
+            )
+
+    def _note(self, found: NDArray[np.bool_] | None, message: str) -> None:
+        if found is not None and found.any():
+            names = list_names(self.channels[column].name for column in np.flatnonzero(found))
+            self.notes.append(f"{self.source}: {message.format(names)}")
+
+    def load(self) -> Recording:
+        blocks, values = [], 0
+        check_values(self.least_samples * len(self.channels), self.source)
+        for block in self.checked_blocks():
+            values += block.size
+            check_values(values, self.source)
+            blocks.append(block)
+        if not blocks:
+            raise DataError(f"{self.source} has no samples. Export it again.")
+        samples = np.concatenate(blocks)
+        return Recording(samples, self.sample_rate_hz, self.channels, self.name, self.start_s)
+
+
+def _piles_up(
+    block: NDArray[np.float64],
+    extreme: NDArray[np.float64],
+    low: NDArray[np.float64],
+    high: NDArray[np.float64],
+) -> NDArray[np.bool_]:
+    """The channels that sit at this extreme far more often than at the nearest other value."""
+    counts = (block == extreme).sum(axis=0)
+    # Resting at zero, as a hammer's force does, is not clipping.
+    piled: NDArray[np.bool_] = (counts >= _CLIPPED_SAMPLES) & (extreme != 0)
+    for column in np.flatnonzero(piled):
+        values = block[:, column]
+        distance = np.abs(
+            values[(values > low[column]) & (values < high[column])] - extreme[column]
+        )
+        neighbours = (distance == distance.min()).sum() if len(distance) else np.inf
+        piled[column] = counts[column] > _CLIPPED_RATIO * neighbours
+    return piled

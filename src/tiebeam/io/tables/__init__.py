@@ -1,0 +1,1 @@
+"""Tables as people save them, and their meaning as spectra, time records or observations."""

@@ -1,0 +1,97 @@
+"""A table as observations: optional `group`, `time` and `label`; other numbers are features."""
+
+import re
+import unicodedata
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from tiebeam.data.channel import name_key
+from tiebeam.data.observations import Observations
+from tiebeam.errors import DataError
+from tiebeam.io.options import ReadOptions
+from tiebeam.io.tables.cells import MISSING
+from tiebeam.io.tables.headings import Role
+from tiebeam.io.tables.table import Table
+from tiebeam.io.tables.times import read_times, time_column
+
+_WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]{0,14}))(?:[.,]0*)?")
+_SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average"}
+
+
+def as_observations(table: Table, options: ReadOptions) -> tuple[Observations, list[str]]:
+    """The observations in the table's order, and notes for the user."""
+    _refuse_summary_row(table)
+    # A natural frequency is a feature like any other.
+    keys = {role: column for role, column in table.roles.items() if role != Role.FREQUENCY}
+    columns, notes = table.channel_columns(keys.values())
+    if Role.RECORD in keys and table.holds_numbers(keys[Role.RECORD]):
+        notes.append(f"{table.source}: left out the record numbers, which are no feature.")
+    labels = groups = times = None
+    if (column := keys.get(Role.LABEL)) is not None:
+        codes, texts = table.texts(column)
+        labels = merge_labels(codes, texts)
+    if (column := keys.get(Role.GROUP)) is not None and not table.is_blank(column):
+        codes, texts = table.names(column)
+        groups = np.array(texts, dtype=object)[codes]
+    if (column := time_column(table)) is not None:
+        times = _whole_if_possible(read_times(table, column, options.date_format).to_numpy())
+    channels = tuple(table.channels[column] for column in columns)
+    features = np.ascontiguousarray(table.matrix(columns))
+    observations = Observations(features, channels, labels, groups, times, table.source)
+    return observations, notes + _note_duplicates(observations, table)
+
+
+def merge_labels(codes: NDArray[np.intp], texts: list[str]) -> NDArray[Any] | None:
+    """One spelling for each label, the commonest. Whole numbers become integers."""
+    numbers = [_WHOLE_NUMBER.fullmatch(text) for text in texts]
+    present = [text not in MISSING for text in texts]
+    if not any(present):
+        return None
+    labels: list[Any]
+    if all(number for number, there in zip(numbers, present, strict=True) if there):
+        labels = [int(number[1]) if number else None for number in numbers]
+        return np.array(labels, dtype=np.int64 if all(present) else object)[codes]
+    counts = np.bincount(codes, minlength=len(texts))
+    keys = [name_key(unicodedata.normalize("NFKC", text)) for text in texts]
+    ranked = sorted(zip(counts, map(str.isascii, texts), texts, keys, strict=True))
+    spelling = {key: text for _, _, text, key in ranked}
+    labels = [spelling[key] if there else None for key, there in zip(keys, present, strict=True)]
+    return np.array(labels, dtype=object)[codes]
+
+
+def _whole_if_possible(times: NDArray[Any]) -> NDArray[Any]:
+    if times.dtype.kind == "f" and ((times == np.round(times)) & (np.abs(times) < 2**63)).all():
+        return times.astype(np.int64)
+    return times
+
+
+def _refuse_summary_row(table: Table) -> None:
+    for column, values in enumerate(table.columns):
+        last = values[-1]
+        is_summary = isinstance(last, str) and name_key(last).rstrip(":") in _SUMMARIES
+        if is_summary and (values == last).sum() == 1:
+            raise DataError(
+                f"{table.locate(len(table) - 1, column)} holds '{last}', so the row looks like a "
+                "summary of the others. Delete it, or rename it if it is a reading."
+            )
+
+
+def _note_duplicates(observations: Observations, table: Table) -> list[str]:
+    """Without a time, equal rows may be two readings of a steady structure."""
+    if observations.times is None:
+        return []
+    keys = pd.DataFrame({"time": observations.times, "first": observations.features[:, 0]})
+    suspects = np.flatnonzero(keys.duplicated(keep=False))
+    if not len(suspects):
+        return []
+    repeated = suspects[observations.take_rows(suspects).to_frame().duplicated().to_numpy()]
+    if not len(repeated):
+        return []
+    more = f", as do {len(repeated) - 1} more" if len(repeated) > 1 else ""
+    return [
+        f"{table.source}, row {table.rows[repeated[0]]} repeats an earlier row, time and all{more}. "
+        "Each is kept: delete duplicates, or they count twice."
+    ]

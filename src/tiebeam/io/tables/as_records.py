@@ -1,0 +1,174 @@
+"""A table as time records: a time column or a stated rate, then one column a channel."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from tiebeam.data.channel import Channel
+from tiebeam.data.unit_names import is_decibels
+from tiebeam.data.units import convert
+from tiebeam.errors import DataError
+from tiebeam.io.options import ReadOptions
+from tiebeam.io.stream import RecordStream
+from tiebeam.io.tables.headings import Role, role_of
+from tiebeam.io.tables.sampling import RATE_TOLERANCE, sample_rate_hz
+from tiebeam.io.tables.table import Table, join_blocks
+from tiebeam.io.tables.times import clock_seconds, read_times, time_column
+
+# A table of up to this many cells is read whole, so its rows may come in any order.
+SORTABLE_VALUES = 2**23
+_OVERLAP_SAMPLES = 10_000
+
+
+def as_records(
+    blocks: Iterator[Table], name: str, options: ReadOptions, wanted: Sequence[str] | None = None
+) -> list[RecordStream]:
+    """One record, or one for each name in a `record` column."""
+    head, values = [], 0
+    for block in blocks:
+        head.append(block)
+        values += len(block) * len(block.columns)
+        if values > SORTABLE_VALUES:
+            break
+    table = join_blocks(head)
+    roles = table.roles
+    key = roles.get(Role.RECORD, roles.get(Role.GROUP))
+    if key is None or len(pd.unique(table.columns[key])) == len(table):  # a logger's row counter
+        return [_stream(table, blocks, name, options, wanted)]
+    table = join_blocks(chain([table], blocks))
+    codes, names = table.names(key)
+    if Role.RECORD not in roles:
+        names = [name] if len(names) == 1 else [f"{name}-{group}" for group in names]
+    parts = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+    return [
+        _stream(table.take(rows), iter(()), record, options, wanted)
+        for record, rows in zip(names, parts, strict=True)
+    ]
+
+
+def _stream(
+    head: Table,
+    rest: Iterator[Table],
+    name: str,
+    options: ReadOptions,
+    wanted: Sequence[str] | None,
+) -> RecordStream:
+    column = axis_column(head)
+    keys = [column, *(c for role, c in head.roles.items() if role != Role.FREQUENCY)]
+    columns, notes = head.channel_columns(keys, wanted)
+    channels = tuple(head.channels[c] for c in columns)
+    for channel in channels:
+        if channel.unit and (is_decibels(channel.unit) or channel.unit.lower().endswith("/hz")):
+            raise DataError(
+                f"{head.source} gives '{channel.name}' in {channel.unit}, which is not the unit of "
+                "a time signal. If these are spectra, name their axis `frequency_hz`."
+            )
+    rate_hz, start_s = head.sample_rate_hz, 0.0
+    if column is not None:
+        clock = _Clock(column, options.date_format)
+        head = clock.start(head)
+        rate_hz, start_s, rest = clock.rate_hz, clock.start_s, map(clock.follow, rest)
+    rate_hz = agreed_rate_hz(rate_hz, options, head.source)
+    blocks = (table.matrix(columns) for table in chain([head], rest))
+    group = _one_group(head, name)
+    return RecordStream(
+        name, head.source, channels, rate_hz, blocks, len(head), start_s, group, notes
+    )
+
+
+def axis_column(table: Table) -> int | None:
+    """The time column, which in a time record may also be a bare `t`."""
+    bare = (n for n, channel in enumerate(table.channels) if channel == Channel("t"))
+    return next(bare, None) if (column := time_column(table)) is None else column
+
+
+def agreed_rate_hz(found_hz: float | None, options: ReadOptions, source: str) -> float:
+    """The rate from the file or from the options, which must not contradict each other."""
+    rate_hz = options.sample_rate or found_hz
+    if rate_hz is None:
+        raise DataError(
+            f"{source} has neither a time column nor a frequency column. Name that column "
+            "`time_s` or `frequency_hz`, or give --sample-rate."
+        )
+    if found_hz is not None and abs(found_hz / rate_hz - 1) > RATE_TOLERANCE:
+        raise DataError(
+            f"{source} is sampled at {found_hz:g} Hz by its own times, but --sample-rate says "
+            f"{rate_hz:g} Hz. Leave the option out, or correct the file's times or their unit."
+        )
+    return rate_hz
+
+
+def _one_group(table: Table, name: str) -> str | None:
+    if Role.GROUP not in table.roles:
+        return None
+    _, groups = table.names(table.roles[Role.GROUP])
+    if len(groups) > 1:
+        raise DataError(
+            f"{table.source} puts record '{name}' in the groups '{groups[0]}' and '{groups[1]}'. "
+            "Give each record one group."
+        )
+    return groups[0]
+
+
+@dataclass
+class _Clock:
+    """Checks that the blocks of one record follow each other evenly."""
+
+    column: int
+    date_format: str | None
+    rate_hz: float = 0.0
+    start_s: float = 0.0
+    origin: pd.Timestamp | None = None
+
+    def start(self, table: Table) -> Table:
+        """Take the rate from the first rows, and return them in order of time."""
+        time_s = self._seconds(table)
+        if (np.diff(time_s) < 0).any():
+            order = np.argsort(time_s, kind="stable")
+            table, time_s = table.take(order), time_s[order]
+            if (tied := np.diff(time_s) == 0).any():
+                at = int(tied.argmax())
+                raise DataError(
+                    f"{table.source}, rows {table.rows[at]} and {table.rows[at + 1]} have the same "
+                    "time. Delete the duplicate, or tell records apart with a `record` column."
+                )
+        self.start_s = float(time_s[0])
+        self.rate_hz = self._check(table.source, time_s, table.rows)
+        return table
+
+    def follow(self, table: Table) -> Table:
+        time_s = np.concatenate([self._last_s, self._seconds(table)])
+        rate_hz = self._check(table.source, time_s, np.concatenate([self._last_rows, table.rows]))
+        if abs(rate_hz / self.rate_hz - 1) > RATE_TOLERANCE:
+            raise DataError(
+                f"{table.source} changes from {self.rate_hz:g} to {rate_hz:g} samples a second "
+                f"near row {table.rows[0]}. Split the record there."
+            )
+        return table
+
+    def _check(self, source: str, time_s: NDArray[np.float64], rows: NDArray[np.int64]) -> float:
+        self._last_s: NDArray[np.float64] = time_s[-_OVERLAP_SAMPLES:]
+        self._last_rows: NDArray[np.int64] = rows[-_OVERLAP_SAMPLES:]
+        return sample_rate_hz(time_s, lambda sample: f"{source}, row {rows[sample]}")
+
+    def _seconds(self, table: Table) -> NDArray[np.float64]:
+        times = read_times(table, self.column, self.date_format)
+        if isinstance(times, pd.DatetimeIndex):
+            self.origin = times.min() if self.origin is None else self.origin
+            time_s = np.asarray((times - self.origin) / pd.Timedelta(seconds=1))
+        elif times.dtype == object:
+            time_s = clock_seconds(times)
+        else:
+            channel = table.channels[self.column]
+            _, channel = role_of(channel) or (None, channel)
+            time_s = convert(times.to_numpy(), channel, Channel("time", "s"), table.source)
+        if (missing := np.isnan(time_s)).any():
+            raise DataError(
+                f"{table.locate(int(missing.argmax()), self.column)} holds no time. Give seconds "
+                "or a timestamp on every row, or delete the row."
+            )
+        return time_s

@@ -1,0 +1,108 @@
+"""A table as spectra: a row for each line, of one record or of those in a `record` column."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiebeam.data.channel import Channel
+from tiebeam.data.spectra import Spectra, same_lines
+from tiebeam.data.units import convert, is_psd_unit
+from tiebeam.errors import DataError
+from tiebeam.io.tables.headings import Role, role_of
+from tiebeam.io.tables.table import Table
+
+
+def frequency_column(table: Table) -> int | None:
+    """The frequency column, which may be a bare `f` in a table without times."""
+    if Role.FREQUENCY in table.roles or Role.TIME in table.roles or Channel("t") in table.channels:
+        return table.roles.get(Role.FREQUENCY)
+    return next((n for n, channel in enumerate(table.channels) if channel == Channel("f")), None)
+
+
+def as_spectra(
+    table: Table, axis: int, name: str, wanted: Sequence[str] | None = None
+) -> tuple[Spectra, list[str]]:
+    """The spectra, with records in order of first appearance, and notes for the user."""
+    columns, notes = table.channel_columns([axis, *table.roles.values()], wanted)
+    channels = tuple(table.channels[column] for column in columns)
+    check_psd_units(channels, table.source)
+    if Role.RECORD in table.roles:
+        codes, records = table.names(table.roles[Role.RECORD])
+    else:
+        codes, records = np.zeros(len(table), dtype=np.intp), [name]
+    frequency_hz = _frequency_hz(table, axis)
+    rows = _rows_by_record_and_line(table, codes, records, frequency_hz)
+    psd = np.empty((*rows.shape, len(columns)))
+    for position, column in enumerate(columns):
+        values = table.numbers(column)
+        if (negative := values < 0).any():
+            row = int(negative.argmax())
+            raise DataError(
+                f"{table.locate(row, column)} is {values[row]:g}. A PSD is never negative: "
+                "give linear values, not decibels."
+            )
+        psd[..., position] = values[rows]
+    groups = _groups(table, rows, records)
+    lines_hz = frequency_hz[rows[0]]
+    return Spectra(psd, lines_hz, channels, tuple(records), groups, source=table.source), notes
+
+
+def check_psd_units(channels: Sequence[Channel], source: str) -> None:
+    for channel in channels:
+        if channel.unit and not is_psd_unit(channel.unit):
+            raise DataError(
+                f"{source} gives '{channel.name}' in {channel.unit}, which is not the unit of a "
+                "PSD, such as g^2/Hz. Export linear PSDs, not amplitudes or decibels, or correct "
+                "the unit."
+            )
+
+
+def _frequency_hz(table: Table, axis: int) -> NDArray[np.float64]:
+    values = table.numbers(axis)
+    if (wrong := ~(values >= 0)).any():
+        raise DataError(
+            f"{table.locate(int(wrong.argmax()), axis)} is empty or negative. "
+            "Give one-sided spectra, with a frequency on every row."
+        )
+    _, channel = role_of(table.channels[axis]) or (None, table.channels[axis])
+    return convert(values, channel, Channel("frequency", "Hz"), table.source)
+
+
+def _rows_by_record_and_line(
+    table: Table, codes: NDArray[np.intp], records: list[str], frequency_hz: NDArray[np.float64]
+) -> NDArray[np.intp]:
+    order = np.lexsort((frequency_hz, codes))
+    if (repeated := (np.diff(frequency_hz[order]) == 0) & (np.diff(codes[order]) == 0)).any():
+        first, second = order[repeated.argmax() :][:2]
+        raise DataError(
+            f"{table.source}, rows {table.rows[first]} and {table.rows[second]} both give record "
+            f"'{records[codes[first]]}' at {frequency_hz[first]:g} Hz. Delete the duplicate, or "
+            "tell the records apart in a `record` column."
+        )
+    by_record = np.split(order, np.cumsum(np.bincount(codes))[:-1])
+    grid = frequency_hz[by_record[0]]
+    for record, rows in zip(records, by_record, strict=True):
+        lines = frequency_hz[rows]
+        if not (np.array_equal(lines, grid) or same_lines(lines, grid)):
+            odd_hz = np.setxor1d(lines, grid)[0]
+            has, lacks = (record, records[0]) if odd_hz in lines else (records[0], record)
+            raise DataError(
+                f"{table.source}: record '{lacks}' has no line at {odd_hz:g} Hz, as '{has}' has. "
+                "All records need the same lines: check for lost rows, or export them alike."
+            )
+    return order.reshape(len(records), -1)
+
+
+def _groups(table: Table, rows: NDArray[np.intp], records: list[str]) -> tuple[str, ...]:
+    column = table.roles.get(Role.GROUP)
+    if column is None or table.is_blank(column):
+        return ()
+    codes, names = table.names(column)
+    if (mixed := codes[rows] != codes[rows[:, :1]]).any():
+        record, line = np.unravel_index(mixed.argmax(), mixed.shape)
+        raise DataError(
+            f"{table.locate(rows[record, line], column)} puts record '{records[record]}' in a "
+            "second group. Give each record one group."
+        )
+    return tuple(names[code] for code in codes[rows[:, 0]])

@@ -1,0 +1,78 @@
+"""Where the header of a table stands, among titles, export details and a row of units."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tiebeam.data.channel import Channel
+from tiebeam.data.unit_names import looks_like_unit
+from tiebeam.errors import DataError
+from tiebeam.io.tables.cells import MISSING, is_number, unescape_formula
+from tiebeam.io.tables.headings import bare_unit, find_roles, parse_headings
+
+HEAD_ROWS = 200  # the header must stand within these
+_SAMPLE_ROWS = 10
+Row = Sequence[str]
+
+
+@dataclass(frozen=True)
+class Header:
+    channels: list[Channel]
+    first_data_row: int  # counted from 0
+
+
+def find_header(head: Sequence[Row], source: str) -> Header:
+    """Find the header in the first rows. Every row below it and its units is data."""
+    rows = {n: [cell.strip() for cell in row] for n, row in enumerate(head) if "".join(row).strip()}
+    if not rows:
+        raise DataError(f"{source} is empty. Export it again.")
+    numeric = _numeric_columns(list(rows.values()))
+    header, keyed = None, False
+    for position, row in rows.items():
+        cells = [row[column] if column < len(row) else "" for column in numeric]
+        numbers = sum(map(is_number, cells))
+        texts = sum(cell not in MISSING for cell in cells) - numbers
+        if header is not None and numbers and not texts and len(row) > numeric[-1]:
+            break
+        # A saved index has no heading.
+        if numbers + texts < max(len(numeric) - 1 - len(numeric) // 4, bool(numeric)):
+            continue
+        if find_roles(parse_headings(row)) and not (keyed and numbers):
+            if header is None or row != rows[header]:
+                header, keyed = position, True
+        elif not keyed and texts > numbers:
+            if header is None or (numeric and not numbers and not _are_units(row, numeric, 0.5)):
+                header = position
+    if header is None:
+        raise DataError(
+            f"{source} has no header in its first {HEAD_ROWS} rows. "
+            "Put a row with the name of each column above the numbers."
+        )
+    names = [unescape_formula(cell) for cell in rows[header]]
+    below = next((position for position in rows if position > header), None)
+    if below is not None and _are_units(rows[below], numeric, 0):
+        return Header(parse_headings(names, rows[below]), below + 1)
+    return Header(parse_headings(names), header + 1)
+
+
+def _numeric_columns(rows: list[list[str]]) -> list[int]:
+    """Judged by the last rows that hold numbers, which are the likeliest to be data."""
+    sample: list[set[int]] = []
+    for row in reversed(rows):
+        if numbers := {column for column, cell in enumerate(row) if is_number(cell)}:
+            sample.append(numbers)
+        if len(sample) == _SAMPLE_ROWS:
+            break
+    fullest = max(sample, key=len, default=set())
+    return sorted(fullest)
+
+
+def _are_units(row: Row, numeric: Sequence[int], share: float) -> bool:
+    """Whether the row holds no numbers, and units in more than this share of its cells."""
+    cells = [row[column] for column in numeric if column < len(row) and row[column] not in MISSING]
+    if any(is_number(cell) and cell != "1" for cell in cells):
+        return False
+    units = sum(
+        cell[0] + cell[-1] in ("[]", "()") or looks_like_unit(bare_unit(cell) or "")
+        for cell in cells
+    )
+    return units > share * len(cells) or (bool(cells) and not any(map(bare_unit, cells)))

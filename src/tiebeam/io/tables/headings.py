@@ -1,0 +1,97 @@
+"""What column headings mean: names, units, and the columns that are keys rather than channels."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from enum import StrEnum
+
+from tiebeam.data.channel import Channel, name_key
+from tiebeam.data.unit_names import looks_like_unit, plain_spelling
+from tiebeam.io.tables.cells import tidy
+
+
+class Role(StrEnum):
+    RECORD = "record"
+    GROUP = "group"
+    LABEL = "label"
+    FREQUENCY = "frequency"
+    TIME = "time"
+    DATE = "date"
+
+
+# Where a table has several names of one role, the earliest here takes it.
+_NAMES = {
+    Role.RECORD: ("record",),
+    Role.GROUP: ("group",),
+    Role.LABEL: ("label",),
+    Role.FREQUENCY: ("frequency", "freq", "frequencies", "freqs", "frequenz", "fréquence", "频率"),
+    Role.TIME: ("time", "timestamp", "time stamp", "datetime", "date time", "zeit", "时间"),
+    Role.DATE: ("date", "datum", "日期"),
+}
+_ROLE_BY_NAME = {name: role for role, names in _NAMES.items() for name in names}
+_AXIS_UNITS = {
+    Role.FREQUENCY: {"Hz", "kHz", "mHz", "MHz"},
+    Role.TIME: {"s", "ms", "us", "ns", "minute", "hour", "day"},
+}
+_ROLE_BY_LETTER = {"f": Role.FREQUENCY, "t": Role.TIME}
+_IN_PARENTHESES = re.compile(r"(?P<name>[^(]*[^(\s])\s*\((?P<unit>.+)\)")
+_UNIT_AT_END = re.compile(r"(?P<name>.+?)(?: in |[_ /,]+)(?P<unit>[^\W\d_]+)")
+_NO_UNIT = {"", "-", "–", "none", "n/a"}
+_LONGEST_HEADING = 300
+
+
+def parse_headings(headings: Sequence[str], units: Sequence[str] = ()) -> list[Channel]:
+    """Names and units, from the header and from the row of units if there is one."""
+    channels = [Channel.parse(_half_width_brackets(tidy(heading))) for heading in headings]
+    rounded = {
+        position: Channel(match["name"], match["unit"].strip())
+        for position, channel in enumerate(channels)
+        if channel.unit is None
+        and len(channel.name) < _LONGEST_HEADING
+        and (match := _IN_PARENTHESES.fullmatch(channel.name))
+    }
+    # Beside `acc (E)`, the N of `acc (N)` is north and not the newton.
+    distinct = len({channel.key for channel in rounded.values()}) == len(rounded)
+    all_units = all(looks_like_unit(channel.unit or "") for channel in rounded.values())
+    for position, channel in rounded.items():
+        unit = channel.unit or ""
+        is_unit = looks_like_unit(unit) and distinct and (all_units or not unit.isupper())
+        if is_unit or channel.key in _ROLE_BY_NAME:
+            channels[position] = channel
+    stated = [*map(bare_unit, units), *[None] * len(channels)]
+    return [Channel(c.name, bare_unit(c.unit or "") or stated[n]) for n, c in enumerate(channels)]
+
+
+def _half_width_brackets(heading: str) -> str:
+    return re.sub(
+        "[\uff08\uff09\uff3b\uff3d]", lambda m: unicodedata.normalize("NFKC", m[0]), heading
+    )
+
+
+def bare_unit(cell: str) -> str | None:
+    unit = tidy(cell)
+    if re.fullmatch(r"\[.*\]|\([^()]*\)", unit):
+        unit = unit[1:-1].strip()
+    return None if unit.casefold() in _NO_UNIT else unit.replace("[", "(").replace("]", ")")
+
+
+def role_of(channel: Channel) -> tuple[Role, Channel] | None:
+    """The role that a heading claims, and the heading with a unit such as `_hz` split off."""
+    name = name_key(channel.name.lstrip("#% ").replace("_", " ")).rstrip(".:")
+    if role := _ROLE_BY_NAME.get(name.replace("/", " ")):
+        return role, channel
+    unit = channel.unit
+    if len(name) < _LONGEST_HEADING and (match := _UNIT_AT_END.fullmatch(name)):
+        name, unit = match["name"], unit or match["unit"]
+    role = _ROLE_BY_NAME.get(name) or _ROLE_BY_LETTER.get(name)
+    if role and unit and plain_spelling(unit) in _AXIS_UNITS.get(role, ()):
+        return role, Channel(name, plain_spelling(unit))
+    return None
+
+
+def find_roles(channels: Sequence[Channel]) -> dict[Role, int]:
+    """The position of the column that has each role."""
+    rank = {name: position for position, name in enumerate(_ROLE_BY_NAME)}
+    claims = [(claim, n) for n, channel in enumerate(channels) if (claim := role_of(channel))]
+    claims.sort(key=lambda entry: rank.get(entry[0][1].key, len(rank)))
+    return {role: position for (role, _), position in reversed(claims)}

@@ -1,0 +1,115 @@
+"""The time column of a table: numbers, dates and timestamps, or times of day."""
+
+import re
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pandas.tseries.api import guess_datetime_format
+
+from tiebeam.errors import DataError
+from tiebeam.io.tables.cells import is_number
+from tiebeam.io.tables.headings import Role
+from tiebeam.io.tables.table import Table
+
+_CLOCK = re.compile(r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)?")
+_YEAR_FIRST = re.compile(r"\d{4}[-/.]\d")
+_YEAR_LAST = re.compile(
+    r"\d{1,2}(?P<mark>[-/.])\d{1,2}(?P=mark)(?P<year>\d{4}|\d\d)(?P<rest>\D.*)?"
+)
+_ZONE = re.compile(r":\d\d(\.\d+)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)$")
+
+
+def time_column(table: Table) -> int | None:
+    return table.roles.get(Role.TIME, table.roles.get(Role.DATE))
+
+
+def read_times(table: Table, column: int, date_format: str | None) -> "pd.Index[Any]":
+    """Numbers, timestamps (in UTC where they have a zone), or the text if it is neither."""
+    values = table.columns[column]
+    if values.dtype.kind == "M":
+        return pd.Index(values)
+    if values.dtype.kind == "m":
+        return pd.Index(values / np.timedelta64(1, "s"))
+    if values.dtype.kind in "fiu":
+        return pd.Index(table.numbers(column))
+    codes, texts = table.texts(column)
+    first = next((text for text in texts if text), "")
+    if not date_format and (not first or is_number(first)):
+        return pd.Index(table.numbers(column))
+    date_column = table.roles.get(Role.DATE, column)
+    if date_column != column and _CLOCK.fullmatch(first):
+        days, day_texts = table.texts(date_column)
+        day_texts = [re.sub("[ T]00:00:00.*", "", text) for text in day_texts]
+        texts = [f"{day_texts[day]} {texts[code]}" for day, code in zip(days, codes, strict=True)]
+        codes, first = np.arange(len(texts)), texts[0]
+    formats = [date_format] if date_format else _possible_formats(first)
+    if not formats:
+        return pd.Index(np.array(texts, dtype=object)[codes], dtype=object)
+    return _parse_dates(table, column, codes, texts, formats)[codes]
+
+
+def _possible_formats(example: str) -> list[str]:
+    if _YEAR_FIRST.match(example):
+        return ["ISO8601"]
+    if match := _YEAR_LAST.fullmatch(example):
+        mark, year = match["mark"], "%Y" if len(match["year"]) == 4 else "%y"
+        clock = _guess_format(f"2001-01-01{match['rest'] or ''}").removeprefix("%Y-%m-%d")
+        orders = ["%d.%m."] if mark == "." else [f"%d{mark}%m{mark}", f"%m{mark}%d{mark}"]
+        return [order + year + clock for order in orders]
+    guess = _guess_format(example)
+    return [guess] if "%Y" in guess or "%y" in guess else []
+
+
+def _guess_format(example: str) -> str:
+    with warnings.catch_warnings(action="ignore"):  # pandas remarks on the order of day and month
+        return guess_datetime_format(example[:100]) or ""
+
+
+def _parse_dates(
+    table: Table, column: int, codes: NDArray[np.intp], texts: list[str], formats: list[str]
+) -> pd.DatetimeIndex:
+    filled = np.array([bool(text) for text in texts])
+    zoned = bool(_ZONE.search(texts[int(filled.argmax())]))
+    try:
+        readings = [_parse_format(texts, form, zoned) for form in formats]
+    except (ValueError, re.error) as error:
+        raise DataError(
+            f"{table.source}: column '{table.channels[column].name}' can't be read as dates "
+            f"({error}). Write them all one way, such as 2024-01-31 14:30:00."
+        ) from error
+    readings.sort(key=lambda dates: int(dates.isna().sum()))
+    if (wrong := readings[0].isna() & filled).any():
+        row = int(wrong[codes].argmax())
+        raise DataError(
+            f"{table.locate(row, column)} holds '{texts[codes[row]][:40]}', which is not a date "
+            "like the others. Correct it, or give --date-format, such as '%d/%m/%Y %H:%M'."
+        )
+    best, other = readings[0], readings[-1]
+    if not (other.isna() & filled).any() and (differ := (best != other) & filled).any():
+        row = int(differ[codes].argmax())
+        raise DataError(
+            f"{table.locate(row, column)} holds '{texts[codes[row]]}', where the day or the month "
+            f"may come first. Give --date-format '{formats[0]}' or '{formats[1]}'."
+        )
+    return best
+
+
+def _parse_format(texts: list[str], form: str, zoned: bool) -> pd.DatetimeIndex:
+    dates = pd.to_datetime(texts, format=form, errors="coerce", utc=zoned)
+    if dates.hasnans and "%S" in form:
+        # Loggers leave out the fraction on whole seconds.
+        other = form.replace("%S.%f", "%S") if "%f" in form else form.replace("%S", "%S.%f")
+        rest = pd.to_datetime(texts, format=other, errors="coerce", utc=zoned)
+        return pd.DatetimeIndex(dates.as_unit("us").where(dates.notna(), rest.as_unit("us")))
+    return dates
+
+
+def clock_seconds(texts: "pd.Index[Any]") -> NDArray[np.float64]:
+    """Seconds since the first midnight for times of day, and NaN for other text."""
+    clocks = [text.replace(",", ".") if _CLOCK.fullmatch(text) else "" for text in texts]
+    seconds = np.asarray(pd.to_timedelta(clocks, errors="coerce").total_seconds())
+    midnights = np.cumsum(np.diff(seconds, prepend=seconds[0]) < -86_000)
+    return np.asarray(seconds + 86_400 * midnights)

@@ -1,0 +1,121 @@
+"""Writing tables, spectra, time records and JSON. Each file appears whole or not at all."""
+
+import gzip
+import hashlib
+import json
+import math
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tiebeam.data.recording import Recording
+from tiebeam.data.spectra import Spectra
+from tiebeam.errors import SettingsError
+from tiebeam.io.atomic import PathLike, atomic_output
+from tiebeam.io.suffixes import UFF_SUFFIXES, check_signal_suffix, check_table_suffix
+from tiebeam.io.tables.cells import escape_formula
+
+_PLAIN_NAME = re.compile(r"[^\W_][\w .+()=-]{0,59}(?<![ .])")
+_WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+
+
+def write_table(frame: pd.DataFrame, path: PathLike) -> None:
+    """Write the columns, without the index, as .csv, .csv.gz, .tsv, .parquet or .xlsx."""
+    suffix = check_table_suffix(path)
+    with atomic_output(path) as partial:
+        if suffix == ".parquet":
+            _uniform_text(frame).to_parquet(partial, index=False)
+        elif suffix == ".xlsx":
+            from tiebeam.io.formats.workbook_writer import write_workbook
+
+            write_workbook(frame, partial, str(path))
+        else:
+            _write_text(frame, partial, suffix)
+
+
+def _write_text(frame: pd.DataFrame, path: Path, suffix: str) -> None:
+    safe = frame.copy(deep=False)
+    for position, dtype in enumerate(frame.dtypes):
+        if dtype.kind == "O":
+            codes, found = pd.factorize(frame.iloc[:, position])
+            cells = [escape_formula(cell) if isinstance(cell, str) else cell for cell in found]
+            safe.isetitem(position, np.array([*cells, None], dtype=object)[codes])
+    safe.columns = pd.Index([escape_formula(str(heading)) for heading in frame.columns])
+    separator = "\t" if suffix == ".tsv" else ","
+    with path.open("wb") as file:
+        # Without a name and a time in the gzip header, equal tables give equal bytes.
+        with gzip.GzipFile("", "wb", 4, file, mtime=0) if suffix == ".csv.gz" else file as target:
+            safe.to_csv(target, sep=separator, index=False, lineterminator="\n", encoding="utf-8")
+
+
+def _uniform_text(frame: pd.DataFrame) -> pd.DataFrame:
+    """Parquet has no column for a mix of text and numbers."""
+    mixed = [n for n, c in frame.items() if pd.api.types.infer_dtype(c).startswith("mixed")]
+    return frame.astype(dict.fromkeys(mixed, "str"))
+
+
+def write_spectra(spectra: Spectra, path: PathLike) -> None:
+    """Write a spectra table, or ASCII dataset 58 where the name ends in .uff or .unv."""
+    if check_signal_suffix(path) in UFF_SUFFIXES:
+        from tiebeam.io.formats.uff_writer import write_uff_spectra
+
+        write_uff_spectra(spectra, path)
+    else:
+        write_table(spectra.to_frame(), path)
+
+
+def write_recording(recording: Recording, path: PathLike) -> None:
+    """Write a time record's table, or ASCII dataset 58 where the name ends in .uff or .unv."""
+    if check_signal_suffix(path) in UFF_SUFFIXES:
+        from tiebeam.io.formats.uff_writer import write_uff_recordings
+
+        write_uff_recordings([recording], path)
+    else:
+        write_table(recording.to_frame(), path)
+
+
+def write_json(value: object, path: PathLike) -> None:
+    """Write strict JSON: NumPy values become plain ones, and NaN and infinities become null."""
+    text = json.dumps(_plain(value), indent=2, ensure_ascii=False, allow_nan=False)
+    with atomic_output(path) as partial:
+        partial.write_text(f"{text}\n", encoding="utf-8", errors="backslashreplace")
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.datetime64 | pd.Timestamp | Path):
+        return str(value)
+    if isinstance(value, np.ndarray) and value.ndim:
+        return [_plain(item) for item in value]
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.item()
+    if isinstance(value, Mapping):
+        return {_plain(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def record_path(folder: PathLike, record_name: str, suffix: str) -> Path:
+    """A file directly in the folder, named after the record.
+
+    A name that is not a safe file name is cut to its letters and gets a hash of the whole, so
+    that different names give different files. So does a name that differs in letter case alone
+    from a file in the folder, because some file systems would take the two for one.
+    """
+    if not re.fullmatch(r"(\.\w+)+", suffix):
+        raise SettingsError(f"'{suffix}' is not a file suffix. Give one such as .csv.")
+    is_plain = _PLAIN_NAME.fullmatch(record_name) and not _WINDOWS_DEVICES.fullmatch(record_name)
+    path = Path(folder) / f"{record_name}{suffix}"
+    if is_plain and not (path.exists() and path not in path.parent.iterdir()):
+        return path
+    return Path(folder) / f"{_hashed(record_name)}{suffix}"
+
+
+def _hashed(name: str) -> str:
+    letters = re.sub(r"[\W_]+", "_", name).strip("_")[:40] or "record"
+    # No plain name has a tilde.
+    return f"{letters}~{hashlib.sha256(name.encode(errors='surrogatepass')).hexdigest()[:12]}"
