@@ -18,6 +18,15 @@ if TYPE_CHECKING:
     from tiebeam.data.observations import Observations as Observations
     from tiebeam.data.recording import Recording as Recording
     from tiebeam.data.spectra import Spectra as Spectra
+    from tiebeam.data.spectra import WelchSettings as WelchSettings
+    from tiebeam.io.options import ReadOptions as ReadOptions
+    from tiebeam.io.read import read_observations as read_observations
+    from tiebeam.io.read import read_recordings as read_recordings
+    from tiebeam.io.write import write_recording as write_recording
+    from tiebeam.io.write import write_spectra as write_spectra
+    from tiebeam.io.write import write_table as write_table
+    from tiebeam.sensing.gather import read_spectra as read_spectra
+    from tiebeam.sensing.welch import estimate_spectra as estimate_spectra
 
 # Names load on first use, because JAX and scikit-learn take seconds to import.
 _MODULE_BY_NAME = {
@@ -25,6 +34,15 @@ _MODULE_BY_NAME = {
     "Observations": "data.observations",
     "Recording": "data.recording",
     "Spectra": "data.spectra",
+    "WelchSettings": "data.spectra",
+    "ReadOptions": "io.options",
+    "read_observations": "io.read",
+    "read_recordings": "io.read",
+    "write_recording": "io.write",
+    "write_spectra": "io.write",
+    "write_table": "io.write",
+    "read_spectra": "sensing.gather",
+    "estimate_spectra": "sensing.welch",
 }
 
 __all__ = [
