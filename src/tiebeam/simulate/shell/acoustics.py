@@ -49,4 +49,6 @@ def modal_forces(
     m = np.arange(modes.half_waves.max() + 1)
     along = (np.sinc((m - trace) / 2) - (-1) ** m * np.sinc((m + trace) / 2)) * 1j ** ((m - 1) % 4)
     area_m2 = 2 * np.pi * shell.radius_m * shell.length_m
-    return np.asarray((-area_m2 / 4 * around)[:, modes.order] * along[:, modes.half_waves])
+    forces: NDArray[np.complex128] = (-area_m2 / 4 * around).take(modes.order, axis=1)
+    forces *= along.take(modes.half_waves, axis=1)
+    return forces

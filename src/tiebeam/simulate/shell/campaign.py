@@ -60,7 +60,7 @@ def simulate_shell(
         psd,
         np.linspace(0, description.measurement.max_frequency_hz, lines),
         channels,
-        records=tuple(map(_record_name, range(runs))),
+        records=tuple(_record_name(seed, run) for run in range(runs)),
         cross=matrices,
         source="The simulated shell",
     )
@@ -99,11 +99,12 @@ def _record_of_run(description: ShellDescription, seed: int, loads: bool, run: i
     samples = sample_signals(rig, rig.draw_conditions(random), random)
     channels = _channels(description, loads)
     rate_hz, _ = sampling(description.measurement)
-    return Recording(samples[:, : len(channels)], rate_hz, channels, _record_name(run))
+    return Recording(samples[:, : len(channels)], rate_hz, channels, _record_name(seed, run))
 
 
-def _record_name(run: int) -> str:
-    return f"run{run + 1:03d}"
+def _record_name(seed: int, run: int) -> str:
+    """Campaigns of different seeds can be read together, since their names differ."""
+    return f"seed{seed}-run{run + 1:03d}"
 
 
 def _channels(description: ShellDescription, loads: bool) -> tuple[Channel, ...]:

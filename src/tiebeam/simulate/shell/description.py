@@ -10,7 +10,7 @@ from tiebeam.data.channel import name_key
 from tiebeam.errors import list_names
 from tiebeam.simulate.description import Description
 
-_TABLE_COLUMNS = ("record", "group", "frequency_hz", "time_s")
+_TABLE_COLUMNS = ("record", "group", "label", "frequency", "frequency_hz", "time", "time_s")
 
 
 def _check_name(name: str) -> str:

@@ -10,6 +10,7 @@ from tiebeam.simulate.shell.rig import Conditions, Rig
 
 _RATE_OVER_BAND = 2.56  # as analysers sample
 _FILTER_OVER_BAND = (1.2, 1.28)  # the anti-alias filter starts to fall, and reaches zero
+_DIGITS = 8  # of a channel's peak
 _BLOCK_VALUES = 2**20
 
 
@@ -57,7 +58,14 @@ def sample_signals(
         spectrum[block] += np.einsum("fcl,fl->fc", mixing, _unit_normal(random, mixing.shape[::2]))
     passed = np.interp(frequency_hz / measurement.max_frequency_hz, _FILTER_OVER_BAND, (1, 0))
     spectrum *= (passed * np.sqrt(rate_hz * samples / 2))[:, None]
-    return np.fft.irfft(spectrum, samples, axis=0)
+    signals = np.fft.irfft(spectrum, samples, axis=0)
+    # Steps as fine as a recorder's lose nothing, and halve the size of a text file.
+    return np.column_stack([_round_to_digits(signal) for signal in signals.T])
+
+
+def _round_to_digits(signal: NDArray[np.float64]) -> NDArray[np.float64]:
+    peak = np.abs(signal).max()
+    return signal.round(_DIGITS - math.ceil(math.log10(peak))) if peak else signal
 
 
 def _root_of_average(

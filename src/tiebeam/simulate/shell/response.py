@@ -9,7 +9,7 @@ from tiebeam.simulate.shell.modes import Modes, bending_wavenumber, find_modes
 
 _CUTOFF_OVER_BAND = 3.0
 _FEWEST_MODES = 500  # a band below the first resonances still needs the static shape
-_BLOCK_VALUES = 2**15  # of a (line, mode) block, which then stays in the processor's cache
+_BLOCK_LINES = 128  # keeps a (line, mode) block small
 
 
 def summed_modes(
@@ -34,16 +34,20 @@ def accelerance(
     weights = [_modal_weights(description, modes, load) for load in loads]
     natural_hz = drift * modes.frequency_hz
     response = np.empty((len(frequency_hz), len(description.points), len(loads)), np.complex128)
-    step = max(256, _BLOCK_VALUES // len(modes))
-    for start in range(0, len(frequency_hz), step):
-        lines = slice(start, start + step)
-        f = frequency_hz[lines, None]
-        gain = f**2 / (f**2 - natural_hz**2 - 2j * shell.damping_ratio * natural_hz * f)
+    for start in range(0, len(frequency_hz), _BLOCK_LINES):
+        lines = slice(start, start + _BLOCK_LINES)
+        # Each mode gives f² / (f² - fₙ² - 2 i ζ fₙ f). Working in place saves much of the time.
+        gain = np.empty((len(frequency_hz[lines]), len(modes)), np.complex128)
+        np.subtract.outer(frequency_hz[lines] ** 2, natural_hz**2, out=gain.real)
+        np.multiply.outer(frequency_hz[lines], -2 * shell.damping_ratio * natural_hz, out=gain.imag)
+        np.reciprocal(gain, out=gain)
         for column, load in enumerate(loads):
             driven = gain
             if isinstance(load, Pressure):
-                driven = gain * modal_forces(shell, load, modes, frequency_hz[lines])
+                driven = modal_forces(shell, load, modes, frequency_hz[lines])
+                driven *= gain
             response[lines, :, column] = driven @ weights[column]
+    response *= frequency_hz[:, None, None] ** 2
     return response
 
 
