@@ -12,7 +12,7 @@ from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import partial
-from importlib import metadata
+from pkgutil import resolve_name
 from typing import Any
 
 import cloudpickle
@@ -22,6 +22,7 @@ import distributed
 from tiebeam.errors import SettingsError, TiebeamError
 from tiebeam.parallel.outcome import Outcome
 from tiebeam.parallel.pool import Call, share_machine, through_joblib
+from tiebeam.version import __version__
 
 CONNECT_S = 4.0
 FIRST_WORKER_S = 5.0
@@ -60,14 +61,13 @@ class Cluster:
         """Refuse a cluster without workers, or whose code would give other results."""
         with self._explaining_failures():
             self._wait_for_worker(FIRST_WORKER_S)
-            found = self._client.run(metadata.version, "tiebeam", on_error="return")
-        ours = metadata.version("tiebeam")
+            found = self._client.run(resolve_name, "tiebeam:__version__", on_error="return")
         for worker, version in found.items():
             # Any other error is from a worker that is going away, which costs nothing.
-            if isinstance(version, str | ImportError) and version != ours:
+            if isinstance(version, str | ImportError) and version != __version__:
                 has = f"tiebeam {version}" if isinstance(version, str) else "no tiebeam"
                 raise SettingsError(
-                    f"The Dask worker {worker} has {has}, and this machine has {ours}. "
+                    f"The Dask worker {worker} has {has}, and this machine has {__version__}. "
                     "Install the same version on the scheduler and on every worker."
                 )
 

@@ -4,6 +4,7 @@ import os
 import signal
 from collections.abc import Generator, Iterable
 from concurrent.futures import BrokenExecutor
+from pathlib import Path
 
 import joblib
 from joblib.parallel import LokyBackend
@@ -32,7 +33,8 @@ class Processes:
             nesting_level=0,
             inner_max_num_threads=self._threads,
             initializer=_start_worker,
-            initargs=(self._threads,),
+            # joblib keeps its processes for as long as these stay the same.
+            initargs=(self._threads, Path.cwd()),
         )
         try:
             # Without max_nbytes=None, large arrays would arrive as read-only maps of files.
@@ -44,7 +46,8 @@ class Processes:
             ) from error
 
 
-def _start_worker(threads: int) -> None:
+def _start_worker(threads: int, folder: Path) -> None:
+    os.chdir(folder)
     share_machine(threads)
     # Ctrl-C reaches every process of the terminal. The parent handles it and ends its workers.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
