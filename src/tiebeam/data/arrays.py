@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from tiebeam.errors import DataError
 
 
-def frozen(values: ArrayLike, dtype: DTypeLike, dimensions: int, what: str) -> NDArray[Any]:
+def frozen(values: ArrayLike, dtype: DTypeLike | None, dimensions: int, what: str) -> NDArray[Any]:
     """A read-only view of the values. The caller's own array stays writable."""
     try:
         array = np.asarray(values, dtype=dtype).view()

@@ -1,6 +1,7 @@
 """Data from several files as one, matched by channel name and in the first file's units."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,12 @@ from numpy.typing import NDArray
 
 from tiebeam.data.channel import Channel, find_channels
 from tiebeam.data.observations import Observations
+from tiebeam.data.recording import Recording
 from tiebeam.data.spectra import Spectra, describe_lines, same_lines
 from tiebeam.data.units import convert
 from tiebeam.errors import DataError
+
+_Part = Spectra | Observations | Recording
 
 
 def join_spectra(parts: Sequence[Spectra]) -> Spectra:
@@ -67,7 +71,18 @@ def join_observations(parts: Sequence[Observations]) -> Observations:
     )
 
 
-def _common_channels(parts: Sequence[Spectra | Observations]) -> tuple[Channel, ...]:
+def align_recordings(parts: Sequence[Recording]) -> list[Recording]:
+    """The records with the same channels, in the same order and units."""
+    channels = _common_channels(parts)
+    return [
+        replace(
+            p, samples=_converted(p.samples, p, _columns(p, channels), channels), channels=channels
+        )
+        for p in parts
+    ]
+
+
+def _common_channels(parts: Sequence[_Part]) -> tuple[Channel, ...]:
     """Every channel of any part, each with the first unit stated for it."""
     by_key: dict[str, Channel] = {}
     for part in parts:
@@ -78,14 +93,14 @@ def _common_channels(parts: Sequence[Spectra | Observations]) -> tuple[Channel, 
     return tuple(by_key.values())
 
 
-def _columns(part: Spectra | Observations, channels: Sequence[Channel]) -> list[int]:
+def _columns(part: _Part, channels: Sequence[Channel]) -> list[int]:
     remedy = "Other files have it, and all need the same channels: add it, or leave it out of all."
     return find_channels(part.channels, (c.name for c in channels), part.source, remedy)
 
 
 def _converted(
     values: NDArray[np.float64],
-    part: Spectra | Observations,
+    part: _Part,
     columns: list[int],
     channels: Sequence[Channel],
 ) -> NDArray[np.float64]:
@@ -123,6 +138,6 @@ def _join_times(parts: Sequence[Observations]) -> NDArray[Any] | None:
     return np.concatenate([np.full(len(p), fill) if p.times is None else p.times for p in parts])
 
 
-def _joint_source(parts: Sequence[Spectra | Observations]) -> str:
+def _joint_source(parts: Sequence[_Part]) -> str:
     others = len({part.source for part in parts}) - 1
     return f"{parts[0].source} (with {others} more)" if others else parts[0].source

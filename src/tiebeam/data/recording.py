@@ -25,7 +25,7 @@ class Recording:
     start_s: float = 0.0
 
     def __post_init__(self) -> None:
-        where = f"Record '{self.name}'"
+        where = self.source
         object.__setattr__(self, "samples", frozen(self.samples, np.float64, 2, where))
         object.__setattr__(self, "channels", as_channels(self.channels, where))
         if self.samples.shape[1] != len(self.channels):
@@ -35,6 +35,11 @@ class Recording:
             )
         if not 0 < self.sample_rate_hz < np.inf:
             raise DataError(f"{where} needs a positive sample rate, not {self.sample_rate_hz}.")
+
+    @property
+    def source(self) -> str:
+        """How messages name this record."""
+        return f"Record '{self.name}'"
 
     @property
     def time_s(self) -> NDArray[np.float64]:

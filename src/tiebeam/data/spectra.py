@@ -129,6 +129,22 @@ class Spectra:
             cross=None if self.cross is None else self.cross[..., columns, :][..., columns],
         )
 
+    def within_band(self, low_hz: float, high_hz: float) -> "Spectra":
+        inside = (self.frequency_hz >= low_hz) & (self.frequency_hz <= high_hz)
+        if not inside.any():
+            raise DataError(
+                f"{self.source} has {describe_lines(self.frequency_hz)}, and none between "
+                f"{low_hz:g} and {high_hz:g} Hz. Choose another band."
+            )
+        lines_hz = self.frequency_hz[inside]
+        return replace(
+            self,
+            psd=self.psd[:, inside],
+            frequency_hz=lines_hz,
+            cross=None if self.cross is None else self.cross[:, inside],
+            welch=self.welch and replace(self.welch, band_hz=(lines_hz[0], lines_hz[-1])),
+        )
+
     def to_frame(self) -> "pd.DataFrame":
         """The spectra table: one row for each record and line."""
         import pandas as pd

@@ -2,21 +2,26 @@
 
 import json
 import zipfile
-import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.lib import format as npy_format
 from numpy.typing import NDArray
 
-from tiebeam.errors import ModelFileError
+from tiebeam.errors import DataError, ModelFileError
 from tiebeam.io.atomic import PathLike, atomic_output
+from tiebeam.io.limits import MOST_MANIFEST_BYTES, check_values
+from tiebeam.io.npy import read_arrays
+from tiebeam.io.suffixes import is_data_name
 from tiebeam.version import __version__
 
 FORMAT_VERSION = 1
-_MANIFEST = "tiebeam.json"
+MANIFEST = "tiebeam.json"
+_MANIFEST_TYPES = {"format_version": int, "package_version": str, "kind": str, "header": dict}
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +37,7 @@ class StoredModel:
 
 
 def write_model(model: StoredModel, path: PathLike) -> None:
+    """Equal models give equal bytes: the archive holds no dates, and its members are sorted."""
     manifest = {
         "format_version": FORMAT_VERSION,
         "package_version": model.package_version,
@@ -39,26 +45,53 @@ def write_model(model: StoredModel, path: PathLike) -> None:
         "header": model.header,
     }
     text = np.frombuffer(json.dumps(manifest, allow_nan=False).encode(), dtype=np.uint8)
-    with atomic_output(path) as partial, partial.open("wb") as file:
-        np.savez(file, allow_pickle=False, **{_MANIFEST: text, **model.arrays})
+    arrays = {MANIFEST: text} | {name: model.arrays[name] for name in sorted(model.arrays)}
+    # What could not be loaded again must not be saved.
+    check_values(len(text), f"The description in {path}", MOST_MANIFEST_BYTES)
+    check_values(sum(np.asarray(array).nbytes for array in arrays.values()) // 8, str(path))
+    with atomic_output(path) as partial, zipfile.ZipFile(partial, "w") as archive:
+        for name, array in arrays.items():
+            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+                npy_format.write_array(member, np.asarray(array), allow_pickle=False)
 
 
 def read_model(path: PathLike, kind: str | None = None) -> StoredModel:
     """Read a model file, which must be of the given kind if there is one."""
-    with damage_reported(str(path)), np.load(path, allow_pickle=False) as archive:
-        manifest = json.loads(archive[_MANIFEST].tobytes())
+    if not Path(path).is_file():
+        raise ModelFileError(f"{path} is not a file. Name a model made by a `fit` command.")
+    with damage_reported(str(path)):
+        try:
+            arrays = read_arrays(Path(path))
+            check_values(arrays[MANIFEST].nbytes, str(path), MOST_MANIFEST_BYTES)
+        except DataError as error:
+            cause = str(error).rpartition(". ")[0]
+            raise ModelFileError(f"{cause}. It is damaged or not a model: fit it again.") from error
+        manifest = json.loads(arrays.pop(MANIFEST).tobytes())
         if manifest["format_version"] > FORMAT_VERSION:
             raise ModelFileError(
-                f"{path} has model format {manifest['format_version']}, from tiebeam "
+                f"{path} has model format {manifest['format_version']}, from the newer tiebeam "
                 f"{manifest['package_version']}. This is tiebeam {__version__}: upgrade it."
             )
+        if {name: type(value) for name, value in manifest.items()} != _MANIFEST_TYPES:
+            raise ValueError("the manifest has other fields than a model's")
         if kind not in (None, manifest["kind"]):
             raise ModelFileError(
                 f"{path} is a model for `tiebeam {manifest['kind']}`. "
                 f"Give one made by `tiebeam {kind} fit`."
             )
-        arrays = {name: archive[name] for name in archive.files if name != _MANIFEST}
         return StoredModel(arrays=arrays, source=str(path), **manifest)
+
+
+def is_model_file(path: Path) -> bool:
+    """Whether the file is meant as a model, sound or not, rather than as data."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        start = file.read(100)
+    is_zip = start.startswith(b"PK")
+    if is_data_name(path):
+        return is_zip and MANIFEST.encode() in start
+    return is_zip or path.suffix.lower() == ".tiebeam"
 
 
 @contextmanager
@@ -66,9 +99,9 @@ def damage_reported(source: str) -> Iterator[None]:
     """Report whatever is missing or malformed, while a model is rebuilt, as a damaged file."""
     try:
         yield
-    except ModelFileError:
+    except (ModelFileError, PermissionError, ImportError):
         raise
-    except (LookupError, TypeError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+    except Exception as error:  # zipfile, NumPy and json raise a dozen types between them
         raise ModelFileError(
             f"{source} is damaged or is not a tiebeam model. Copy it again, or fit it again."
         ) from error

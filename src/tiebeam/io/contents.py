@@ -1,7 +1,7 @@
 """Opens any data file, and says what it holds: spectra, time records or observations."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from importlib import import_module
@@ -19,6 +19,7 @@ from tiebeam.errors import DataError, TiebeamError, list_names
 from tiebeam.io.atomic import PathLike
 from tiebeam.io.options import ReadOptions
 from tiebeam.io.stream import RecordStream
+from tiebeam.io.suffixes import format_of, is_data_name, record_name
 from tiebeam.io.tables.as_observations import as_observations
 from tiebeam.io.tables.as_records import agreed_rate_hz, as_records, axis_column
 from tiebeam.io.tables.as_spectra import as_spectra, frequency_column
@@ -30,40 +31,6 @@ Paths = PathLike | Iterable[PathLike]
 Kind = Literal["spectra", "records", "observations"]
 Found = Iterator[Table] | list[RecordStream] | Spectra
 Block = TypeVar("Block")
-
-
-@dataclass(frozen=True)
-class Format:
-    name: str
-    module: str  # in io/formats, with a function `read_<module>(path, options) -> Found`
-    suffixes: tuple[str, ...]
-    extra: str | None = None  # the optional dependency that it needs
-
-
-FORMATS = (
-    Format("text table", "delimited", (".csv", ".tsv", ".txt", ".dat", ".asc", ".gz")),
-    Format("workbook", "workbook", (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")),
-    Format("Parquet file", "parquet", (".parquet", ".pq"), "parquet"),
-    Format("NumPy archive", "npz", (".npz",)),
-    Format("MATLAB file", "matlab", (".mat",), "matlab"),
-    Format("TDMS file", "tdms", (".tdms",), "tdms"),
-    Format("universal file", "uff", (".uff", ".unv", ".uff58", ".uf")),
-)
-_FORMAT_BY_SUFFIX = {suffix: form for form in FORMATS for suffix in form.suffixes}
-
-
-def format_of(path: Path) -> Format:
-    if (form := _FORMAT_BY_SUFFIX.get(path.suffix.lower())) is None:
-        raise DataError(
-            f"{path} does not end as a data file does. "
-            f"Give one that ends in {', '.join(_FORMAT_BY_SUFFIX)}."
-        )
-    return form
-
-
-def record_name(path: Path) -> str:
-    """The file's name without `.csv.gz` or the like."""
-    return Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
 
 
 def list_files(paths: Paths) -> tuple[list[Path], list[str]]:
@@ -84,7 +51,7 @@ def list_files(paths: Paths) -> tuple[list[Path], list[str]]:
             for entry in path.iterdir()
             if not entry.name.startswith((".", "~$")) and entry.suffix != ".tdms_index"
         )
-        data = [e for e in entries if e.is_file() and e.suffix.lower() in _FORMAT_BY_SUFFIX]
+        data = [e for e in entries if e.is_file() and is_data_name(e)]
         if not data:
             raise DataError(f"{path} holds no data files. Name the folder that has them.")
         if others := sorted(set(entries) - set(data)):
@@ -101,6 +68,7 @@ class DataFile:
     options: ReadOptions
     found: Found
     head: Table | None  # the first rows, if it is a table
+    notes: list[str]  # for the user; complete once the contents have been read
 
     @classmethod
     def open(cls, path: PathLike, options: ReadOptions) -> "DataFile":
@@ -110,19 +78,19 @@ class DataFile:
         form = format_of(path)
         if not path.stat().st_size:
             raise DataError(f"{path} is empty. Export or copy it again.")
+        notes: list[str] = []
         with _failures_reported(path):
             module = import_module(f"tiebeam.io.formats.{form.module}")
-            read: Callable[[Path, ReadOptions], Found] = getattr(module, f"read_{form.module}")
-            found = read(path, options)
+            found: Found = getattr(module, f"read_{form.module}")(path, options, notes)
         if isinstance(found, Spectra):
-            return cls(path, options, found, None)
+            return cls(path, options, found, None, notes)
         if isinstance(found, list):
             streams = [replace(s, blocks=_guarded(s.blocks, path)) for s in found]
-            return cls(path, options, streams, None)
+            return cls(path, options, streams, None, notes)
         blocks = filter(len, map(without_empty_rows, _guarded(found, path)))
         if (head := next(blocks, None)) is None:
             raise DataError(f"{path} has a header but no rows of data. Export it again.")
-        return cls(path, options, chain([head], blocks), head)
+        return cls(path, options, chain([head], blocks), head, notes)
 
     @property
     def holds_spectra(self) -> bool:
@@ -146,18 +114,7 @@ class DataFile:
             or (Role.GROUP in roles and Role.RECORD not in roles)
         ):
             return "observations"
-        times = read_times(self.head, column, self.options.date_format).dropna().sort_values()
-        _, channel = role_of(self.head.channels[column]) or (None, self.head.channels[column])
-        if isinstance(times, pd.DatetimeIndex):
-            is_fast = (times.microsecond != 0).any()
-        elif times.dtype == object:
-            is_fast = any("." in text and ":" in text for text in times[:100])
-        else:
-            steps = np.diff(np.unique(times))
-            is_fast = channel.unit in ("s", "ms", "us", "ns") or (
-                len(steps) and np.median(steps) < 1
-            )
-        return "records" if is_fast else "observations"
+        return "records" if _is_fast(self.head, column, self.options) else "observations"
 
     def table(self) -> Table:
         if isinstance(self.found, Spectra | list):
@@ -168,33 +125,53 @@ class DataFile:
             )
         return join_blocks(self.found)
 
-    def observations(self) -> tuple[Observations, list[str]]:
-        return as_observations(self.table(), self.options)
+    def observations(self) -> Observations:
+        observations, notes = as_observations(self.table(), self.options)
+        self.notes.extend(notes)
+        return observations
 
-    def spectra(self, wanted: Sequence[str] | None = None) -> tuple[Spectra, list[str]]:
+    def spectra(self, wanted: Sequence[str] | None = None) -> Spectra:
         if isinstance(self.found, Spectra):
             if wanted is None:
-                return self.found, []
+                return self.found
             keys = set(map(name_key, wanted))
             if names := [channel.name for channel in self.found.channels if channel.key in keys]:
-                return self.found.select_channels(names), []
+                return self.found.select_channels(names)
             raise missing_channels(str(self.path), wanted, self.found.channels)
         if self.head is None or (axis := frequency_column(self.head)) is None:
             raise DataError(f"{self.path} has no frequency column. Name it `frequency_hz`.")
-        return as_spectra(self.table(), axis, record_name(self.path), wanted)
+        spectra, notes = as_spectra(self.table(), axis, record_name(self.path), wanted)
+        self.notes.extend(notes)
+        return spectra
 
     def records(self, wanted: Sequence[str] | None = None) -> list[RecordStream]:
         if isinstance(self.found, Spectra) or self.holds_spectra:
             raise DataError(f"{self.path} holds spectra. Give time records.")
-        if not isinstance(self.found, list):
-            return as_records(self.found, record_name(self.path), self.options, wanted)
+        if isinstance(self.found, list):
+            streams = [stream.keep_channels(wanted) for stream in self.found]
+        else:
+            streams = as_records(self.found, record_name(self.path), self.options, wanted)
+        self.notes.extend(note for stream in streams for note in stream.notes)
         return [
             replace(
-                stream.keep_channels(wanted),
+                stream,
+                notes=self.notes,
                 sample_rate_hz=agreed_rate_hz(stream.sample_rate_hz, self.options, stream.source),
             )
-            for stream in self.found
+            for stream in streams
         ]
+
+
+def _is_fast(table: Table, column: int, options: ReadOptions) -> bool:
+    """Whether the times are those of a vibration record: in seconds, or less than one apart."""
+    times = read_times(table, column, options.date_format).dropna()
+    if isinstance(times, pd.DatetimeIndex):
+        return bool((times.microsecond != 0).any())
+    if times.dtype == object:
+        return any("." in text and ":" in text for text in times[:100])
+    _, channel = role_of(table.channels[column]) or (None, table.channels[column])
+    steps = np.diff(np.unique(times))
+    return channel.unit in ("s", "ms", "us", "ns") or bool(len(steps) and np.median(steps) < 1)
 
 
 def _guarded(blocks: Iterable[Block], path: Path) -> Iterator[Block]:
@@ -215,7 +192,10 @@ def _failures_reported(path: Path) -> Iterator[None]:
             f"{path} is a {form.name}, which needs the package {error.name}. "
             f"Install it with: pip install 'tiebeam[{form.extra}]'"
         ) from error
-    except Exception as error:
+    except BaseException as error:
+        # A panic in calamine's Rust is no Exception.
+        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+            raise
         cause = " ".join(str(error).split())[:200] or type(error).__name__
         raise DataError(
             f"{path} is cut short, damaged or not a {form.name} ({cause}). Export or copy it again."

@@ -8,6 +8,7 @@ MOST_VALUES = 500_000_000  # held in memory from one file; streamed time records
 MOST_COLUMNS = 100_000
 MOST_LINE_CHARACTERS = 8_000_000
 MOST_WORKBOOK_CELLS = 20_000_000
+MOST_MANIFEST_BYTES = 64 * 2**20
 MOST_ARCHIVE_MEMBERS = 100_000
 # Measured numbers pack to between a half and a twentieth of their size.
 MOST_EXPANSION = 200

@@ -1,20 +1,24 @@
 """Reading observations, time records and plain tables from any supported file."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
-from tiebeam.data.join import join_observations
+from tiebeam.data.join import join_observations, join_spectra
 from tiebeam.data.observations import Observations
 from tiebeam.data.recording import Recording
+from tiebeam.data.spectra import Spectra
 from tiebeam.errors import warn
 from tiebeam.io.atomic import PathLike
 from tiebeam.io.contents import DataFile, Paths, list_files
 from tiebeam.io.options import DEFAULT_READING, ReadOptions
 from tiebeam.io.tables.as_observations import merge_labels
 from tiebeam.io.tables.headings import Role
+
+Part = TypeVar("Part")
 
 
 def read_observations(path: Paths, options: ReadOptions = DEFAULT_READING) -> Observations:
@@ -23,31 +27,35 @@ def read_observations(path: Paths, options: ReadOptions = DEFAULT_READING) -> Ob
     Empty cells are NaN and unlabelled rows are None. Groups stay text. Times are numbers,
     datetime64, timestamps in UTC where the file gives a zone, or else the file's text.
     """
-    files, notes = list_files(path)
-    parts = []
-    for file in files:
-        part, file_notes = DataFile.open(file, options).observations()
-        parts.append(part)
-        notes += file_notes
+    parts = _read_each(path, options, DataFile.observations)
     observations = join_observations(parts)
     if len(parts) > 1 and observations.labels is not None:
         codes, found = pd.factorize(observations.labels, use_na_sentinel=False)
         texts = ["" if pd.isna(label) else str(label) for label in found]
         observations = replace(observations, labels=merge_labels(codes, texts))
-    warn_all(notes)
     return observations
 
 
 def read_recordings(paths: Paths, options: ReadOptions = DEFAULT_READING) -> list[Recording]:
     """Read time records, whole, from one file, several, or a folder of them."""
+    by_file = _read_each(paths, options, lambda file: [s.load() for s in file.records()])
+    return [recording for recordings in by_file for recording in recordings]
+
+
+def read_stored_spectra(paths: Paths, options: ReadOptions = DEFAULT_READING) -> Spectra:
+    """Read files that hold spectra. `tiebeam.read_spectra` also takes time records."""
+    return join_spectra(_read_each(paths, options, DataFile.spectra))
+
+
+def _read_each(paths: Paths, options: ReadOptions, read: Callable[[DataFile], Part]) -> list[Part]:
     files, notes = list_files(paths)
-    recordings = []
-    for file in files:
-        for stream in DataFile.open(file, options).records():
-            recordings.append(stream.load())
-            notes += stream.notes
+    parts = []
+    for path in files:
+        file = DataFile.open(path, options)
+        parts.append(read(file))
+        notes += file.notes
     warn_all(notes)
-    return recordings
+    return parts
 
 
 def read_table(path: PathLike, options: ReadOptions = DEFAULT_READING) -> pd.DataFrame:

@@ -36,7 +36,7 @@ class RecordStream:
         step = max(1, BLOCK_VALUES // samples.shape[1])
         return cls(
             recording.name,
-            source or f"Record '{recording.name}'",
+            source or recording.source,
             recording.channels,
             recording.sample_rate_hz,
             [samples[start : start + step] for start in range(0, len(samples), step)],
@@ -59,11 +59,11 @@ class RecordStream:
         """The blocks. Holes are refused; empty, flat and clipped channels go into `notes`."""
         count = len(self.channels)
         lowest, highest = np.full(count, np.inf), np.full(count, -np.inf)
-        clipped, empty, done = np.zeros(count, dtype=bool), None, 0
+        clipped, empty, done = np.zeros(count, dtype=bool), np.zeros(count, dtype=bool), 0
         for block in self.blocks:
             if not len(block):
                 continue
-            empty = np.isnan(block).all(axis=0) if empty is None else empty
+            empty = empty if done else np.asarray(np.isnan(block).all(axis=0))
             low, high = block.min(axis=0), block.max(axis=0)
             if not np.isfinite([low, high]).all():
                 self._refuse_holes(block, empty, done)
@@ -89,10 +89,37 @@ class RecordStream:
                 "Cut the record to a part without holes, or leave the channel out."
             )
 
-    def _note(self, found: NDArray[np.bool_] | None, message: str) -> None:
-        if found is not None and found.any():
+    def _note(self, found: NDArray[np.bool_], message: str) -> None:
+        if found.any():
             names = list_names(self.channels[column].name for column in np.flatnonzero(found))
             self.notes.append(f"{self.source}: {message.format(names)}")
+
+    def windows(self, window_s: float) -> Iterator["RecordStream"]:
+        """The record cut into pieces of one length, which share its group."""
+        length = round(window_s * self.sample_rate_hz)
+        check_values(length * len(self.channels), f"A window of {self.source}")
+        waiting, count = np.empty((0, len(self.channels))), 0
+        for block in self.checked_blocks():
+            waiting = np.concatenate([waiting, block])
+            while len(waiting) >= length > 0:
+                count += 1
+                yield replace(
+                    self,
+                    name=f"{self.name}#{count}",
+                    source=f"Each window of {self.source}",
+                    blocks=[waiting[:length]],
+                    least_samples=length,
+                    group=self.group or self.name,
+                )
+                waiting = waiting[length:]
+        rest_s = len(waiting) / self.sample_rate_hz
+        if not count:
+            raise DataError(
+                f"{self.source} lasts {rest_s:g} s, which makes no window of {window_s:g} s. "
+                "Choose another --window."
+            )
+        if len(waiting) > 1:
+            self.notes.append(f"{self.source}: left out the last {rest_s:g} s, short of a window.")
 
     def load(self) -> Recording:
         blocks, values = [], 0
@@ -122,6 +149,7 @@ def _piles_up(
         distance = np.abs(
             values[(values > low[column]) & (values < high[column])] - extreme[column]
         )
-        neighbours = (distance == distance.min()).sum() if len(distance) else np.inf
-        piled[column] = counts[column] > _CLIPPED_RATIO * neighbours
+        nearest = distance.min(initial=np.inf) + 1e-4 * (high[column] - low[column])
+        neighbours = (distance <= nearest).sum()  # none in a two-level signal
+        piled[column] = counts[column] > _CLIPPED_RATIO * neighbours > 0
     return piled

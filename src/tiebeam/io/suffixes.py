@@ -1,28 +1,67 @@
-"""Which kinds of file can be written. Commands check this before they start any work."""
+"""Which format a file's name stands for. Commands check outputs here before they start work."""
 
+import os
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from tiebeam.errors import SettingsError
-from tiebeam.io.atomic import PathLike
+from tiebeam.errors import DataError, SettingsError
 
-TABLE_SUFFIXES = (".csv", ".csv.gz", ".tsv", ".parquet", ".xlsx")
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    module: str  # in io/formats, with a function `read_<module>(path, options, notes)`
+    suffixes: tuple[str, ...]
+    extra: str | None = None  # the optional dependency that it needs
+
+
 UFF_SUFFIXES = (".uff", ".unv")
+FORMATS = (
+    Format("text table", "delimited", (".csv", ".tsv", ".txt", ".dat", ".asc", ".gz")),
+    Format("workbook", "workbook", (".xlsx", ".xlsm", ".xls")),
+    Format("Parquet file", "parquet", (".parquet", ".pq"), "parquet"),
+    Format("NumPy archive", "npz", (".npz",)),
+    Format("MATLAB file", "matlab", (".mat",), "matlab"),
+    Format("TDMS file", "tdms", (".tdms",), "tdms"),
+    Format("universal file", "uff", (*UFF_SUFFIXES, ".uff58")),
+)
+TABLE_SUFFIXES = (".csv", ".csv.gz", ".tsv", ".parquet", ".xlsx")
+_FORMAT_BY_SUFFIX = {suffix: form for form in FORMATS for suffix in form.suffixes}
 _PACKAGE_AND_EXTRA = {".parquet": ("pyarrow", "parquet"), ".xlsx": ("openpyxl", "excel")}
 
 
-def check_table_suffix(path: PathLike) -> str:
+def is_data_name(path: Path) -> bool:
+    return path.suffix.lower() in _FORMAT_BY_SUFFIX
+
+
+def format_of(path: Path) -> Format:
+    if not is_data_name(path):
+        raise DataError(
+            f"{path} does not end as a data file does. "
+            f"Give one that ends in {', '.join(_FORMAT_BY_SUFFIX)}."
+        )
+    return _FORMAT_BY_SUFFIX[path.suffix.lower()]
+
+
+def record_name(path: Path) -> str:
+    """The file's name without `.csv.gz` or the like."""
+    stem = path.stem
+    return Path(stem).stem if path.suffix.lower() == ".gz" and is_data_name(Path(stem)) else stem
+
+
+def check_table_suffix(path: str | os.PathLike[str]) -> str:
     """The suffix in lower case, if `write_table` can write it."""
-    return _check_suffix(path, TABLE_SUFFIXES)
+    return _check_suffix(Path(path), TABLE_SUFFIXES)
 
 
-def check_signal_suffix(path: PathLike) -> str:
+def check_signal_suffix(path: str | os.PathLike[str]) -> str:
     """The suffix in lower case, if `write_spectra` and `write_recording` can write it."""
-    return _check_suffix(path, TABLE_SUFFIXES + UFF_SUFFIXES)
+    return _check_suffix(Path(path), TABLE_SUFFIXES + UFF_SUFFIXES)
 
 
-def _check_suffix(path: PathLike, allowed: tuple[str, ...]) -> str:
-    suffix = next((s for s in allowed if Path(path).name.lower().endswith(s)), None)
+def _check_suffix(path: Path, allowed: tuple[str, ...]) -> str:
+    suffix = next((s for s in allowed if path.name.lower().endswith(s)), None)
     if suffix is None:
         raise SettingsError(
             f"{path} does not say which format to write. End its name in {', '.join(allowed)}."

@@ -5,16 +5,18 @@ import hashlib
 import json
 import math
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from tiebeam.data.join import align_recordings
 from tiebeam.data.recording import Recording
 from tiebeam.data.spectra import Spectra
-from tiebeam.errors import SettingsError
+from tiebeam.errors import DataError, SettingsError
 from tiebeam.io.atomic import PathLike, atomic_output
 from tiebeam.io.suffixes import UFF_SUFFIXES, check_signal_suffix, check_table_suffix
 from tiebeam.io.tables.cells import escape_formula
@@ -46,10 +48,12 @@ def _write_text(frame: pd.DataFrame, path: Path, suffix: str) -> None:
             safe.isetitem(position, np.array([*cells, None], dtype=object)[codes])
     safe.columns = pd.Index([escape_formula(str(heading)) for heading in frame.columns])
     separator = "\t" if suffix == ".tsv" else ","
-    with path.open("wb") as file:
+    with (
+        path.open("wb") as file,
         # Without a name and a time in the gzip header, equal tables give equal bytes.
-        with gzip.GzipFile("", "wb", 4, file, mtime=0) if suffix == ".csv.gz" else file as target:
-            safe.to_csv(target, sep=separator, index=False, lineterminator="\n", encoding="utf-8")
+        gzip.GzipFile("", "wb", 4, file, mtime=0) if suffix == ".csv.gz" else file as target,
+    ):
+        safe.to_csv(target, sep=separator, index=False, lineterminator="\n", encoding="utf-8")
 
 
 def _uniform_text(frame: pd.DataFrame) -> pd.DataFrame:
@@ -70,12 +74,23 @@ def write_spectra(spectra: Spectra, path: PathLike) -> None:
 
 def write_recording(recording: Recording, path: PathLike) -> None:
     """Write a time record's table, or ASCII dataset 58 where the name ends in .uff or .unv."""
+    write_recordings([recording], path)
+
+
+def write_recordings(recordings: Sequence[Recording], path: PathLike) -> None:
+    """As `write_recording`. Several records share a table through a `record` column."""
+    names = Counter(recording.name for recording in recordings)
+    if len(names) < len(recordings):
+        raise DataError(f"Two records are named '{names.most_common(1)[0][0]}'. Rename one.")
     if check_signal_suffix(path) in UFF_SUFFIXES:
         from tiebeam.io.formats.uff_writer import write_uff_recordings
 
-        write_uff_recordings([recording], path)
+        write_uff_recordings(recordings, path)
+    elif len(recordings) == 1:
+        write_table(recordings[0].to_frame(), path)
     else:
-        write_table(recording.to_frame(), path)
+        frames = {record.name: record.to_frame() for record in align_recordings(recordings)}
+        write_table(pd.concat(frames, names=["record", None]).reset_index("record"), path)
 
 
 def write_json(value: object, path: PathLike) -> None:

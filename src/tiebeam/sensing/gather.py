@@ -1,19 +1,25 @@
 """Spectra from whatever the user names: spectra tables, time records, or folders of them."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from tiebeam.data.join import join_spectra
 from tiebeam.data.spectra import Spectra, WelchSettings
+from tiebeam.errors import DataError, SettingsError
 from tiebeam.io.contents import DataFile, Paths, list_files
 from tiebeam.io.options import DEFAULT_READING, ReadOptions
 from tiebeam.io.read import warn_all
+from tiebeam.io.stream import RecordStream
 from tiebeam.parallel import run_tasks
 from tiebeam.sensing.welch import complete_settings, cross_budget_bytes, stream_spectra
 
 _Sizes = list[tuple[float, int]]  # the sample rate in Hz and the length of each time record
+_Result = tuple[Spectra, list[str]]  # with notes for the user
+Found = TypeVar("Found")
 
 
 def read_spectra(
@@ -22,6 +28,7 @@ def read_spectra(
     welch: WelchSettings | None = None,
     cross: bool | None = None,
     channels: Sequence[str] | None = None,
+    window_s: float | None = None,
     options: ReadOptions = DEFAULT_READING,
 ) -> Spectra:
     """Read spectra, or estimate them from time records, in the first file's units.
@@ -37,54 +44,92 @@ def read_spectra(
         Whether time records also give cross-spectra; None keeps them if they take under 1 GB.
     channels
         Read only those of these channels that exist.
+    window_s
+        Cut time records into windows of this length, each a record in the original's group.
     """
     files, notes = list_files(paths)
-    welch = welch or WelchSettings()
+    if window_s is not None and not 0 < window_s < math.inf:
+        raise SettingsError(f"The window must last more than 0 s, not {window_s}.")
     channels = [channels] if isinstance(channels, str) else channels
     cross_bytes = cross_budget_bytes(cross) / len(files)
-    read = partial(_read_file, options=options, channels=channels, cross_bytes=cross_bytes)
-    results: dict[Path, tuple[Spectra, list[str]]] = {}
-    if len(files) > 1 and (welch.resolution_hz is None or welch.band_hz is None):
+    reader = _Reader(options, channels, welch or WelchSettings(), window_s, cross_bytes)
+    results: dict[Path, _Result] = {}
+    if len(files) > 1 and None in (reader.welch.resolution_hz, reader.welch.band_hz):
         # The grid depends on every record's rate and length, so look at them all first.
-        survey = partial(_survey_file, options=options, channels=channels)
         sizes: _Sizes = []
-        for file, found in zip(files, run_tasks(survey, files, "Reading files"), strict=True):
+        for file, found in _on_files(reader.survey, files, "Reading files"):
             if isinstance(found, list):
                 sizes += found
             else:
                 results[file] = found
-        welch = complete_settings(welch, sizes) if sizes else welch
+        reader = replace(reader, welch=complete_settings(reader.welch, sizes)) if sizes else reader
     if rest := [file for file in files if file not in results]:
-        found_later = run_tasks(partial(read, welch=welch), rest, "Reading spectra")
-        results |= zip(rest, found_later, strict=True)
+        results.update(_on_files(reader.read, rest, "Reading spectra"))
     spectra = join_spectra([results[file][0] for file in files])
     warn_all(notes + [note for file in files for note in results[file][1]])
-    if isinstance(paths, str | Path):
-        return replace(spectra, source=str(paths))
     return spectra
 
 
-def _survey_file(
-    path: Path, options: ReadOptions, channels: Sequence[str] | None
-) -> tuple[Spectra, list[str]] | _Sizes:
-    file = DataFile.open(path, options)
-    if file.holds_spectra:
-        return file.spectra(channels)
-    return [(stream.sample_rate_hz, stream.least_samples) for stream in file.records(channels)]
+def _on_files(
+    work: Callable[[Path], Found], files: Sequence[Path], description: str
+) -> Iterator[tuple[Path, Found]]:
+    """Workers take the files that they can see too. On a cluster, the others are read here."""
+    items = [(file, _fingerprint(file)) for file in files]
+    results = run_tasks(partial(_if_same_file, work), items, description)
+    for file, found in zip(files, results, strict=True):
+        yield file, work(file) if found is None else found
 
 
-def _read_file(
-    path: Path,
-    options: ReadOptions,
-    channels: Sequence[str] | None,
-    cross_bytes: float,
-    welch: WelchSettings,
-) -> tuple[Spectra, list[str]]:
-    """Notes travel with the result, because a worker's warnings don't reach the user."""
-    file = DataFile.open(path, options)
-    if file.holds_spectra:
-        return file.spectra(channels)
-    streams = file.records(channels)
-    welch = complete_settings(welch, [(s.sample_rate_hz, s.least_samples) for s in streams])
-    parts = [stream_spectra(stream, welch, cross_bytes / len(streams)) for stream in streams]
-    return join_spectra(parts), [note for stream in streams for note in stream.notes]
+def _if_same_file(work: Callable[[Path], Found], item: tuple[Path, object]) -> Found | None:
+    path, fingerprint = item
+    return work(path) if _fingerprint(path) == fingerprint else None
+
+
+def _fingerprint(path: Path) -> object:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return path.absolute(), status.st_size, status.st_mtime_ns
+
+
+@dataclass(frozen=True)
+class _Reader:
+    """The work on one file, which may run in another process."""
+
+    options: ReadOptions
+    channels: Sequence[str] | None
+    welch: WelchSettings
+    window_s: float | None
+    cross_bytes: float
+
+    def survey(self, path: Path) -> _Result | _Sizes:
+        file = DataFile.open(path, self.options)
+        return (
+            self._stored(file) if file.holds_spectra else self._sizes(file.records(self.channels))
+        )
+
+    def read(self, path: Path) -> _Result:
+        file = DataFile.open(path, self.options)
+        if file.holds_spectra:
+            return self._stored(file)
+        streams = file.records(self.channels)
+        welch = complete_settings(self.welch, self._sizes(streams))
+        parts, left_bytes = [], self.cross_bytes
+        for stream in streams:
+            for piece in [stream] if self.window_s is None else stream.windows(self.window_s):
+                parts.append(part := stream_spectra(piece, welch, left_bytes))
+                left_bytes -= 0 if part.cross is None else part.cross.nbytes
+        return replace(join_spectra(parts), source=str(path)), file.notes
+
+    def _stored(self, file: DataFile) -> _Result:
+        if self.window_s is not None:
+            raise DataError(f"{file.path} holds spectra, which have no windows. Give time records.")
+        return file.spectra(self.channels), file.notes
+
+    def _sizes(self, streams: Sequence[RecordStream]) -> _Sizes:
+        window_s = self.window_s
+        return [
+            (s.sample_rate_hz, round(window_s * s.sample_rate_hz) if window_s else s.least_samples)
+            for s in streams
+        ]

@@ -98,7 +98,7 @@ def stream_spectra(stream: RecordStream, welch: WelchSettings, cross_bytes: floa
     # Every line but 0 Hz and the Nyquist frequency also holds its negative twin's power.
     sides = np.where((lines == 0) | (np.abs(lines - period / 2) < _ON_LINE), 1, 2)
     scale = sides / (count * stream.sample_rate_hz * (window @ window))
-    frequency_hz = lines * resolution_hz
+    frequency_hz = np.asarray(lines * resolution_hz, dtype=np.float64)
     return Spectra(
         (power * scale).T[np.newaxis],
         frequency_hz,
@@ -131,8 +131,8 @@ def _line_numbers(
     # A clock that runs a little slow still reaches the last line.
     if last * resolution_hz > nyquist_hz * (1 + 1e-4):
         raise DataError(
-            f"{stream.source} is sampled at {stream.sample_rate_hz:g} Hz, so it ends at its Nyquist "
-            f"frequency of {nyquist_hz:g} Hz, but the band goes up to {band_hz[1]:g} Hz. "
+            f"{stream.source} is sampled at {stream.sample_rate_hz:g} Hz, so it ends at its "
+            f"Nyquist frequency of {nyquist_hz:g} Hz, but the band goes up to {band_hz[1]:g} Hz. "
             "Record faster, or use a lower --band."
         )
     if last < first:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,15 +18,13 @@ from tiebeam.errors import DataError
 from tiebeam.io.formats.toa5 import is_toa5, toa5_header
 from tiebeam.io.limits import MOST_LINE_CHARACTERS, check_columns, check_expansion
 from tiebeam.io.options import ReadOptions
-from tiebeam.io.tables.cells import MISSING, is_number
+from tiebeam.io.tables.cells import MISSING, find_decimal, is_number
 from tiebeam.io.tables.header import HEAD_ROWS, find_header
 from tiebeam.io.tables.headings import Role, find_roles
 from tiebeam.io.tables.table import Table
 
 BLOCK_CHARACTERS = 8 * 2**20
 _SPACES = " "
-_COMMA_NUMBER = re.compile(r"[-+−]?[\d. \u00a0\u202f]*\d,\d+([eE][-+]?\d+)?")
-_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
 _SPACED_CELL = re.compile(r'"[^"]*"|\S+(?: [\[(]\S*[\])](?!\S))?')
 
 
@@ -38,7 +37,7 @@ class _Layout:
     text_columns: list[int]
 
 
-def read_delimited(path: Path, options: ReadOptions) -> Iterator[Table]:
+def read_delimited(path: Path, options: ReadOptions, notes: list[str]) -> Iterator[Table]:
     """Blocks of rows, so that a long time record never has to fit in memory."""
     with _text_blocks(path, options.encoding) as next_block:
         text = next_block().removeprefix("\ufeff")
@@ -60,7 +59,7 @@ def _text_blocks(path: Path, encoding: str) -> Iterator[Callable[[], str]]:
         def next_block() -> str:
             text = file.read(BLOCK_CHARACTERS) + _next_line(file, path)
             if '"' in text and text.count('"') % 2:  # a quoted cell may hold line ends
-                lines = []
+                lines: list[str] = []
                 while len(lines) < 100 and (line := _next_line(file, path)):
                     lines.append(line)
                     if line.count('"') % 2:
@@ -113,13 +112,14 @@ def _read_head(text: str, source: str, options: ReadOptions) -> tuple[_Layout, s
     roles = find_roles(channels)
     text_columns = [roles[role] for role in (Role.RECORD, Role.GROUP, Role.LABEL) if role in roles]
     cells = (cell for row in data for n, cell in enumerate(row) if n not in text_columns)
-    decimal = _find_decimal(list(cells), separator, source, options)
+    decimal = find_decimal(list(cells), source, options.decimal, comma_is_likely=separator == ";")
     start = sum(map(len, lines[: line_after[header.first_data_row - 1]]))
     layout = _Layout(source, separator, decimal, channels, text_columns)
     return layout, text[start:] or "\n", header.first_data_row + 1
 
 
-def _split(lines: Sequence[str], separator: str) -> "csv._reader":  # type: ignore[name-defined]
+def _split(lines: Sequence[str], separator: str) -> Any:
+    """A `csv.reader` of the lines."""
     if separator == _SPACES:
         lines, separator = [_tabbed(line) for line in lines], "\t"
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -156,20 +156,6 @@ def _find_separator(lines: Sequence[str]) -> str:
     return ";" if one_column else fallback or ","
 
 
-def _find_decimal(cells: list[str], separator: str, source: str, options: ReadOptions) -> str:
-    if options.decimal:
-        return "," if options.decimal == "comma" else "."
-    commas = [cell for cell in cells if "," in cell and _COMMA_NUMBER.fullmatch(cell.strip())]
-    if not commas or len(commas) <= sum("." in cell and is_number(cell) for cell in cells):
-        return "."
-    if separator != ";" and all(_THOUSANDS.fullmatch(cell.strip()) for cell in commas):
-        raise DataError(
-            f"{source} holds numbers such as '{commas[0]}', where the comma may mark decimals or "
-            "thousands. Give --decimal comma, or save the file without thousands separators."
-        )
-    return ","
-
-
 def _parse_block(text: str, layout: _Layout, first_row: int) -> tuple[Table, int]:
     """The block's table, and how many rows it took up, counting empty ones."""
     separator, width = layout.separator, len(layout.channels)
@@ -194,7 +180,7 @@ def _parse_regular(text: str, separator: str, layout: _Layout) -> pd.DataFrame |
     width = len(layout.channels)
     # An empty first row fixes the width, or pandas would take surplus cells for an index.
     empty_row = '""' + separator * (width - 1) + "\n"
-    missing = sorted(MISSING)
+    missing: Any = {n: [""] if n in layout.text_columns else list(MISSING) for n in range(width)}
     try:
         frame = pd.read_csv(
             io.BytesIO((empty_row + text).encode()),
@@ -203,7 +189,7 @@ def _parse_regular(text: str, separator: str, layout: _Layout) -> pd.DataFrame |
             header=None,
             dtype=dict.fromkeys(layout.text_columns, object),
             keep_default_na=False,
-            na_values={n: [""] if n in layout.text_columns else missing for n in range(width)},
+            na_values=missing,
             skip_blank_lines=False,
             skipinitialspace=True,
             low_memory=False,

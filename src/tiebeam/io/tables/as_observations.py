@@ -92,6 +92,6 @@ def _note_duplicates(observations: Observations, table: Table) -> list[str]:
         return []
     more = f", as do {len(repeated) - 1} more" if len(repeated) > 1 else ""
     return [
-        f"{table.source}, row {table.rows[repeated[0]]} repeats an earlier row, time and all{more}. "
-        "Each is kept: delete duplicates, or they count twice."
+        f"{table.source}, row {table.rows[repeated[0]]} repeats an earlier row and its time"
+        f"{more}. Each is kept: delete duplicates, or they count twice."
     ]

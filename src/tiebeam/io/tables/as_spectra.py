@@ -102,7 +102,7 @@ def _groups(table: Table, rows: NDArray[np.intp], records: list[str]) -> tuple[s
     if (mixed := codes[rows] != codes[rows[:, :1]]).any():
         record, line = np.unravel_index(mixed.argmax(), mixed.shape)
         raise DataError(
-            f"{table.locate(rows[record, line], column)} puts record '{records[record]}' in a "
+            f"{table.locate(int(rows[record, line]), column)} puts record '{records[record]}' in a "
             "second group. Give each record one group."
         )
     return tuple(names[code] for code in codes[rows[:, 0]])

@@ -3,10 +3,14 @@
 import re
 import unicodedata
 
+from tiebeam.errors import DataError
+
 MISSING = frozenset(
     {"", "nan", "NaN", "NAN", "Nan", "-nan", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "<NA>"}
 )
 _NUMBER = re.compile(r"[+-]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eEdD][+-]?\d+)?|(?i:inf(?:inity)?))")
+_COMMA_NUMBER = re.compile(r"[-+−]?[\d. \u00a0\u202f]{0,30}\d,\d+([eE][-+]?\d+)?")
+_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 
 
@@ -32,6 +36,23 @@ def to_number(cell: str, decimal: str) -> float | None:
     if not _NUMBER.fullmatch(text) or ("." if decimal == "," else ",") in text:
         return None
     return float(text.replace(",", ".").replace("D", "e").replace("d", "e"))
+
+
+def find_decimal(
+    cells: list[str], source: str, stated: str | None, comma_is_likely: bool = False
+) -> str:
+    """The decimal mark that most of these cells use."""
+    if stated:
+        return "," if stated == "comma" else "."
+    commas = [cell for cell in cells if "," in cell and _COMMA_NUMBER.fullmatch(cell.strip())]
+    if not commas or len(commas) <= sum("." in cell and is_number(cell) for cell in cells):
+        return "."
+    if not comma_is_likely and all(_THOUSANDS.fullmatch(cell.strip()) for cell in commas):
+        raise DataError(
+            f"{source} holds numbers such as '{commas[0]}', where the comma may mark decimals or "
+            "thousands. Give --decimal comma, or save the file without thousands separators."
+        )
+    return ","
 
 
 def tidy(text: str) -> str:

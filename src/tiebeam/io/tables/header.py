@@ -40,8 +40,8 @@ def find_header(head: Sequence[Row], source: str) -> Header:
             if header is None or row != rows[header]:
                 header, keyed = position, True
         elif not keyed and texts > numbers:
-            if header is None or (numeric and not numbers and not _are_units(row, numeric, 0.5)):
-                header = position
+            is_names = bool(numeric) and not numbers and not _are_units(row, numeric, 0.5)
+            header = position if header is None or is_names else header
     if header is None:
         raise DataError(
             f"{source} has no header in its first {HEAD_ROWS} rows. "

@@ -184,12 +184,16 @@ def missing_channels(source: str, wanted: Iterable[str], found: Iterable[Channel
     )
 
 
-def _as_text(value: object) -> str:
+def _as_text(value: Any) -> str:
     if isinstance(value, str):
         return value
     if value is None or value is pd.NA or value is pd.NaT or value != value:
         return ""
-    if isinstance(value, float | np.floating) and float(value).is_integer() and abs(value) < 1e15:
+    if (
+        isinstance(value, float | np.floating)
+        and float(value).is_integer()
+        and abs(float(value)) < 1e15
+    ):
         return str(int(value))  # a workbook holds the group 7 as 7.0
     return str(value)
 

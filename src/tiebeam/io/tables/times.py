@@ -30,9 +30,9 @@ def read_times(table: Table, column: int, date_format: str | None) -> "pd.Index[
     """Numbers, timestamps (in UTC where they have a zone), or the text if it is neither."""
     values = table.columns[column]
     if values.dtype.kind == "M":
-        return pd.Index(values)
+        return pd.DatetimeIndex(values)
     if values.dtype.kind == "m":
-        return pd.Index(values / np.timedelta64(1, "s"))
+        return pd.TimedeltaIndex(values).total_seconds()
     if values.dtype.kind in "fiu":
         return pd.Index(table.numbers(column))
     codes, texts = table.texts(column)
@@ -47,7 +47,7 @@ def read_times(table: Table, column: int, date_format: str | None) -> "pd.Index[
         codes, first = np.arange(len(texts)), texts[0]
     formats = [date_format] if date_format else _possible_formats(first)
     if not formats:
-        return pd.Index(np.array(texts, dtype=object)[codes], dtype=object)
+        return pd.Index(texts, dtype=object).take(codes)
     return _parse_dates(table, column, codes, texts, formats)[codes]
 
 
@@ -80,7 +80,7 @@ def _parse_dates(
             f"{table.source}: column '{table.channels[column].name}' can't be read as dates "
             f"({error}). Write them all one way, such as 2024-01-31 14:30:00."
         ) from error
-    readings.sort(key=lambda dates: int(dates.isna().sum()))
+    readings.sort(key=lambda dates: np.count_nonzero(dates.isna()))
     if (wrong := readings[0].isna() & filled).any():
         row = int(wrong[codes].argmax())
         raise DataError(

@@ -1,0 +1,218 @@
+"""Commands on data files: inspect, convert, spectra and features."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from tiebeam.cli.console import say, say_facts, say_table
+from tiebeam.cli.options import NO_WORKERS, Output, Reading, Workers
+from tiebeam.io.atomic import check_outputs
+from tiebeam.io.options import DEFAULT_READING
+from tiebeam.io.suffixes import check_signal_suffix, check_table_suffix, format_of
+
+if TYPE_CHECKING:
+    from tiebeam.data.spectra import Spectra
+
+Kind = Literal["spectra", "records", "observations"]
+
+
+def inspect(
+    files: list[Path], /, *, kind: Kind | None = None, reading: Reading = DEFAULT_READING
+) -> None:
+    """Describe data or model files.
+
+    Parameters
+    ----------
+    files
+        Data files of any supported format, folders of them, or models.
+    kind
+        What a table holds, if its columns suggest something else.
+    """
+    from tiebeam.io.archive import is_model_file
+    from tiebeam.io.contents import DataFile, list_files
+    from tiebeam.io.read import warn_all
+    from tiebeam.io.summary import summarise
+
+    paths, notes = list_files(files)
+    for position, path in enumerate(paths):
+        if position:
+            say()
+        if is_model_file(path):
+            from tiebeam.loading import describe
+
+            say_facts(describe(path))
+            continue
+        file = DataFile.open(path, reading)
+        for number, summary in enumerate(summarise(file, kind or file.kind)):
+            if number:
+                say()
+            say_facts([("File", f"{path.name} ({format_of(path).name})"), *summary.facts])
+            say_table(summary.headings, summary.rows, text_columns=2)
+    warn_all(notes)
+
+
+def convert(
+    files: list[Path],
+    /,
+    *,
+    output: Output,
+    kind: Kind | None = None,
+    reading: Reading = DEFAULT_READING,
+) -> None:
+    """Write any readable file as one of tiebeam's tables.
+
+    Parameters
+    ----------
+    files
+        A data file. Several of one kind, or a folder of them, are joined.
+    output
+        The file to write: .csv, .csv.gz, .tsv, .parquet, .xlsx, or .uff for spectra and records.
+    kind
+        What a table holds, if its columns suggest something else.
+    """
+    check_signal_suffix(output)
+    check_outputs([output], files)
+    from tiebeam.io.contents import DataFile, list_files
+    from tiebeam.io.read import read_observations, read_recordings, read_stored_spectra
+    from tiebeam.io.write import write_recordings, write_spectra, write_table
+
+    kind = kind or DataFile.open(list_files(files)[0][0], reading).kind
+    if kind == "spectra":
+        found = read_stored_spectra(files, reading)
+        write_spectra(found, output)
+        say(f"Wrote {output}: {_describe(found)}.")
+    elif kind == "observations":
+        table = read_observations(files, reading)
+        write_table(table.to_frame(), output)
+        say(f"Wrote {output}: {len(table)} observations of {len(table.channels)} features.")
+    else:
+        records = read_recordings(files, reading)
+        write_recordings(records, output)
+        what = "a time record" if len(records) == 1 else f"{len(records)} time records"
+        say(f"Wrote {output}: {what}, {sum(len(r.samples) for r in records)} samples.")
+
+
+def spectra(
+    records: list[Path],
+    /,
+    *,
+    output: Output,
+    resolution: float | None = None,
+    band: tuple[float, float] | None = None,
+    reading: Reading = DEFAULT_READING,
+    workers: Workers = NO_WORKERS,
+) -> None:
+    """Estimate PSDs from time records by Welch's method, all on one frequency grid.
+
+    Parameters
+    ----------
+    records
+        Time records, or folders of them. Their sample rates may differ.
+    output
+        The spectra to write: .csv, .csv.gz, .tsv, .parquet, .xlsx or .uff.
+    resolution
+        Line spacing in Hz. By default, the finest that gives every record 15 averages, with at
+        most 1,025 lines.
+    band
+        Lowest and highest frequency in Hz. By default, all that the slowest record covers.
+    """
+    check_signal_suffix(output)
+    check_outputs([output], records)
+    from tiebeam.io.write import write_spectra
+
+    with workers.start():
+        found = _estimate(records, resolution, band, None, reading)
+    write_spectra(found, output)
+    say(f"Wrote {output}: {_describe(found)}.")
+    _say_grid(found)
+
+
+def features(
+    records: list[Path],
+    /,
+    *,
+    output: Output,
+    window: float | None = None,
+    label: str | None = None,
+    bands_per_octave: int = 1,
+    peaks: int = 3,
+    resolution: float | None = None,
+    band: tuple[float, float] | None = None,
+    reading: Reading = DEFAULT_READING,
+    workers: Workers = NO_WORKERS,
+) -> None:
+    """Turn time records into an observations table: RMS, band levels and peak frequencies.
+
+    Parameters
+    ----------
+    records
+        Time records or spectra, or folders of them.
+    output
+        The table to write, with one row a record and the record as its group.
+    window
+        Cut each record into windows of this many seconds, and write one row for each.
+    label
+        The damage state of these records, for the `label` column.
+    bands_per_octave
+        1 for octave bands, 3 for third octaves, 0 for none.
+    peaks
+        How many peak frequencies to give for each channel.
+    resolution
+        Line spacing in Hz of the spectra behind the features.
+    band
+        Lowest and highest frequency in Hz.
+    """
+    check_table_suffix(output)
+    check_outputs([output], records)
+    import numpy as np
+
+    from tiebeam.io.write import write_table
+    from tiebeam.sensing.features import check_feature_settings, extract_features
+
+    check_feature_settings(bands_per_octave, peaks)
+    with workers.start():
+        found = _estimate(records, resolution, band, window, reading)
+    table = extract_features(found, bands_per_octave=bands_per_octave, peaks=peaks, window_s=window)
+    if label is not None:
+        table = replace(table, labels=np.full(len(table), label, dtype=object))
+    write_table(table.to_frame(), output)
+    say(f"Wrote {output}: {len(table)} observations of {len(table.channels)} features.")
+    _say_grid(found)
+
+
+def _estimate(
+    records: list[Path],
+    resolution_hz: float | None,
+    band_hz: tuple[float, float] | None,
+    window_s: float | None,
+    reading: Reading,
+) -> "Spectra":
+    from tiebeam.data.spectra import WelchSettings
+    from tiebeam.errors import SettingsError
+    from tiebeam.sensing.gather import read_spectra
+
+    welch = WelchSettings(resolution_hz, band_hz)
+    found = read_spectra(records, welch=welch, cross=False, window_s=window_s, options=reading)
+    if found.welch is None and resolution_hz is not None:
+        raise SettingsError(
+            f"{found.source} holds spectra, whose resolution can't change. "
+            "Leave out --resolution, or give time records."
+        )
+    return found if found.welch or band_hz is None else found.within_band(*band_hz)
+
+
+def _describe(found: "Spectra") -> str:
+    from tiebeam.data.spectra import describe_lines
+
+    records = "1 record" if len(found.records) == 1 else f"{len(found.records)} records"
+    channels = "1 channel" if len(found.channels) == 1 else f"{len(found.channels)} channels"
+    return f"spectra of {records}, {channels}, {describe_lines(found.frequency_hz)}"
+
+
+def _say_grid(found: "Spectra") -> None:
+    if found.welch and found.welch.band_hz:
+        low_hz, high_hz = found.welch.band_hz
+        say(
+            f"For the same lines from other records: --resolution {found.welch.resolution_hz:.12g} "
+            f"--band {low_hz:.12g} {high_hz:.12g}"
+        )

@@ -1,0 +1,24 @@
+"""NumPy `.npz` archives."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from tiebeam.data.spectra import Spectra
+from tiebeam.errors import DataError
+from tiebeam.io.archive import MANIFEST
+from tiebeam.io.formats.variables import from_variables
+from tiebeam.io.npy import read_arrays
+from tiebeam.io.options import ReadOptions
+from tiebeam.io.tables.table import Table
+
+
+def read_npz(path: Path, options: ReadOptions, notes: list[str]) -> Iterator[Table] | Spectra:
+    arrays = read_arrays(path)
+    if MANIFEST in arrays:
+        raise DataError(f"{path} is a tiebeam model. Give a data file here.")
+    variables = {}
+    for name, array in arrays.items():
+        fields = {f"{name}.{field}": array[field] for field in array.dtype.names or ()}
+        for key, values in (fields or {name: array}).items():
+            variables[key] = values.astype(str) if values.dtype.kind == "S" else values
+    return from_variables(variables, str(path), options, notes)

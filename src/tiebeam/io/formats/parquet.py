@@ -1,0 +1,51 @@
+"""Parquet tables, through pyarrow."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from tiebeam.errors import DataError
+from tiebeam.io.limits import check_columns, check_expansion
+from tiebeam.io.options import ReadOptions
+from tiebeam.io.stream import BLOCK_VALUES
+from tiebeam.io.tables.headings import parse_headings
+from tiebeam.io.tables.table import Table
+
+
+def read_parquet(path: Path, options: ReadOptions, notes: list[str]) -> Iterator[Table]:
+    with path.open("rb") as opened, pq.ParquetFile(opened, pre_buffer=False) as file:
+        layout, fields = file.metadata, list(file.schema_arrow)
+        check_columns(len(fields), str(path))
+        groups = [layout.row_group(n) for n in range(layout.num_row_groups)]
+        unpacked = sum(max(g.total_byte_size, 8 * g.num_rows * len(fields)) for g in groups)
+        check_expansion(path.stat().st_size, unpacked, str(path))
+        if nested := [field.name for field in fields if pa.types.is_nested(field.type)]:
+            raise DataError(
+                f"{path} has lists or records in the column '{nested[0]}'. "
+                "Save one value a cell, and one column a channel."
+            )
+        channels = parse_headings([_heading(field) for field in fields])
+        done = 0
+        for batch in file.iter_batches(max(1, BLOCK_VALUES // len(fields)), use_threads=False):
+            rows = np.arange(done, done + len(batch)) + 1
+            yield Table(str(path), channels, [_column(c) for c in batch.columns], rows)
+            done += len(batch)
+
+
+def _heading(field: Any) -> str:
+    is_time_index = field.name == "__index_level_0__" and pa.types.is_timestamp(field.type)
+    return "time" if is_time_index else str(field.name)
+
+
+def _column(values: Any) -> NDArray[Any]:
+    if getattr(values.type, "tz", None):
+        values = values.cast(pa.timestamp(values.type.unit, "UTC")).cast(pa.string())
+    elif pa.types.is_dictionary(values.type):
+        values = values.dictionary_decode()
+    array: NDArray[Any] = values.to_numpy(zero_copy_only=False)
+    return array.astype(object) if array.dtype == bool else array

@@ -1,0 +1,198 @@
+"""Universal files: time records and PSDs in datasets 58 and 58b."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiebeam.data.channel import Channel
+from tiebeam.data.join import join_spectra
+from tiebeam.data.recording import Recording
+from tiebeam.data.spectra import Spectra, same_lines
+from tiebeam.data.unit_names import is_decibels, plain_spelling
+from tiebeam.data.units import convert, is_psd_unit, psd_unit
+from tiebeam.errors import DataError
+from tiebeam.io.formats.parts import choose_part
+from tiebeam.io.formats.uff_datasets import SIX_DIGITS, Function, read_datasets
+from tiebeam.io.formats.uff_names import channel_names, is_own, split_records
+from tiebeam.io.options import ReadOptions
+from tiebeam.io.stream import RecordStream
+from tiebeam.io.suffixes import record_name
+from tiebeam.io.tables.as_spectra import check_psd_units
+from tiebeam.io.tables.headings import bare_unit
+from tiebeam.io.tables.sampling import sample_rate_hz
+
+_TIME, _PSD = "time", "psd"
+_OTHER_FUNCTIONS = {
+    2: "auto spectrum that is not per hertz",
+    3: "cross-spectrum",
+    4: "frequency response function (FRF)",
+    5: "transmissibility",
+    6: "coherence",
+    10: "energy spectral density",
+    12: "linear spectrum",
+    24: "shock response spectrum",
+}
+_OTHER_DATASETS = dict.fromkeys((15, 18, 82, 2411, 2412, 2420), "geometry") | {
+    55: "mode shapes",
+    2414: "analysis results",
+}
+_TIME_AXIS, _FREQUENCY_AXIS = 17, 18
+# By specific data type: the SI unit, and its powers of length and of force.
+_SI_UNITS = {
+    2: ("Pa", -2, 1),
+    3: ("strain", 0, 0),
+    8: ("m", 1, 0),
+    9: ("N", 0, 1),
+    11: ("m/s", 1, 0),
+    12: ("m/s2", 1, 0),
+    13: ("N", 0, 1),
+    15: ("Pa", -2, 1),
+}
+
+
+def read_uff(path: Path, options: ReadOptions, notes: list[str]) -> list[RecordStream] | Spectra:
+    by_kind: dict[str, list[Function]] = {}
+    datasets = []
+    for found in read_datasets(path, options.encoding):
+        if isinstance(found, Function):
+            by_kind.setdefault(_kind(found), []).append(found)
+        else:
+            datasets.append(found)
+    others = Counter({kind: len(f) for kind, f in by_kind.items() if kind not in (_TIME, _PSD)})
+    held = [f"{count} × {kind}" for kind, count in others.items()]
+    if not by_kind.keys() - others.keys():
+        contents = sorted({_OTHER_DATASETS[n] for n in datasets if n in _OTHER_DATASETS})
+        numbers = f"datasets {', '.join(map(str, sorted(set(datasets))))}"
+        raise DataError(
+            f"{path} holds no time record or PSD, but {', '.join(held + contents) or numbers}. "
+            "Export time responses or PSDs as dataset 58."
+        )
+    if held:
+        notes.append(f"{path}: left out {', '.join(held)}.")
+    parts = {
+        name: functions
+        for kind in (_TIME, _PSD)
+        for name, functions in _parts(kind, by_kind.get(kind, [])).items()
+    }
+    listed = [
+        (name, f"{len(f)} functions of {f[0].header['num_pts']} values")
+        for name, f in parts.items()
+    ]
+    functions = parts[listed[choose_part(listed, options.part, str(path), "kinds of function")][0]]
+    records = split_records(functions, record_name(path))
+    sources = {
+        name: f"{path}, record '{name}'" if len(records) > 1 else str(path) for name in records
+    }
+    if _kind(functions[0]) == _TIME:
+        return [_time_record(f, name, sources[name]) for name, f in records.items()]
+    spectra = [_psd_record(f, name, sources[name], notes) for name, f in records.items()]
+    return replace(join_spectra(spectra), source=str(path))
+
+
+def _kind(function: Function) -> str:
+    code, axis = function.header["func_type"], function.header["abscissa_spec_data_type"]
+    unit = _labelled_unit(function) or ""
+    if code == 9 or (code in (0, 2, 12) and unit.lower().endswith("hz") and is_psd_unit(unit)):
+        return _PSD
+    if (code == 1 and axis != _FREQUENCY_AXIS) or (code == 0 and axis == _TIME_AXIS):
+        return _TIME
+    return _OTHER_FUNCTIONS.get(code, f"function of type {code}")
+
+
+def _parts(kind: str, functions: list[Function]) -> dict[str, list[Function]]:
+    """All functions, unless the channels of a record differ in their axis."""
+
+    def axis(function: Function) -> tuple[Any, ...]:
+        return function.header["num_pts"], f"{function.header['abscissa_inc']:.4e}"
+
+    if not functions:
+        return {}
+    if all(len(set(map(axis, record))) == 1 for record in split_records(functions, "").values()):
+        return {kind: functions}
+    axes = dict.fromkeys(map(axis, functions))
+    return {f"{kind}-{n + 1}": [f for f in functions if axis(f) == a] for n, a in enumerate(axes)}
+
+
+def _labelled_unit(function: Function) -> str | None:
+    unit = bare_unit(function.text("ordinate_axis_units_lab"))
+    below = bare_unit(function.text("orddenom_axis_units_lab"))
+    if unit and "\ufffd" in unit:
+        raise DataError(f"{function.source} has the unit '{unit}'. Name its --encoding.")
+    if unit and below and below.lower() == "hz" and not unit.lower().endswith("hz"):
+        return f"{unit}/Hz"
+    return unit
+
+
+def _si_unit(function: Function) -> tuple[str | None, float]:
+    """The signal's unit by dataset 164, and the factor that takes the file's values to it."""
+    quantity = _SI_UNITS.get(function.header["ordinate_spec_data_type"])
+    factors = function.unit_factors
+    if factors is None or quantity is None or abs(function.header["rsp_dir"]) > 3:
+        return None, 1.0
+    unit, length_power, force_power = quantity
+    return unit, 1 / (factors["length"] ** length_power * factors["force"] ** force_power)
+
+
+def _columns(
+    functions: Sequence[Function], axis_unit: str
+) -> tuple[NDArray[np.float64], list[NDArray[np.float64]]]:
+    """The abscissa that the functions share, and their real values."""
+    shared, columns = None, []
+    for function in functions:
+        abscissa, values = function.values()
+        stated = Channel("abscissa", bare_unit(function.text("abscissa_axis_units_lab")))
+        abscissa = convert(abscissa, stated, Channel("abscissa", axis_unit), function.source)
+        shared = abscissa if shared is None else shared
+        # Multiplexed channels start up to a sample apart.
+        start = abscissa[0] - shared[0] if axis_unit == "s" else 0
+        lag_limit = np.ptp(shared) / len(shared) * 1.01
+        if not same_lines(abscissa - start, shared) or abs(start) > lag_limit:
+            raise DataError(
+                f"{function.source} runs from {abscissa[0]:g} to {abscissa[-1]:g} {axis_unit}, on "
+                "other points than the channels before it. Export all channels of a record alike."
+            )
+        if (np.abs(values.imag) > SIX_DIGITS * np.abs(values.real)).any():
+            raise DataError(
+                f"{function.source} has complex values, as a cross-spectrum or an FRF has. "
+                "Export time responses or PSDs alone."
+            )
+        columns.append(values.real)
+    assert shared is not None
+    return shared, columns
+
+
+def _time_record(functions: Sequence[Function], name: str, source: str) -> RecordStream:
+    time_s, columns = _columns(functions, "s")
+    channels = []
+    for n, (function, channel) in enumerate(zip(functions, channel_names(functions), strict=True)):
+        if (unit := _labelled_unit(function)) is None:
+            unit, factor = _si_unit(function)
+            columns[n] = columns[n] * factor
+        channels.append(Channel(channel, unit))
+    rate_hz = sample_rate_hz(time_s, lambda sample: f"{source}, sample {sample + 1}")
+    recording = Recording(np.array(columns).T, rate_hz, tuple(channels), name, float(time_s[0]))
+    return RecordStream.of(recording, source)
+
+
+def _psd_record(functions: Sequence[Function], name: str, source: str, notes: list[str]) -> Spectra:
+    frequency_hz, columns = _columns(functions, "Hz")
+    channels = []
+    for n, (function, channel) in enumerate(zip(functions, channel_names(functions), strict=True)):
+        unit = _labelled_unit(function)
+        if unit is None:
+            signal, factor = _si_unit(function)
+            unit, columns[n] = psd_unit(signal), columns[n] * factor**2
+        elif not (is_psd_unit(unit) or is_decibels(unit) or "Hz" in plain_spelling(unit)):
+            # The function's type says PSD, and the label gives the signal's unit or its square.
+            label, unit = unit, f"{unit}/Hz" if is_psd_unit(f"{unit}/Hz") else psd_unit(unit)
+            notes.append(f"{source}: took the PSDs labelled '{label}' to be in {unit}.")
+        channels.append(Channel(channel, unit))
+    check_psd_units(channels, source)
+    groups = (functions[0].header["id4"],) if is_own(functions[0]) else ()
+    psd = np.array(columns).T[np.newaxis]
+    return Spectra(psd, frequency_hz, tuple(channels), (name,), groups, source=source)

@@ -1,0 +1,89 @@
+"""Which record and which channel each function of a universal file belongs to."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+
+from tiebeam.errors import DataError
+from tiebeam.io.formats.uff_datasets import Function
+
+# tiebeam writes this as ID line 5, with the channel, record and group on lines 1, 2 and 4.
+OWN_MARK = "tiebeam: ID 1 is the channel, ID 2 the record, ID 4 the group"
+_DIRECTIONS = {1: "X", 2: "Y", 3: "Z", 4: "RX", 5: "RY", 6: "RZ"}
+_RUN_FIELDS = ("id2", "id4", "load_case_id", "z_axis_value", "id3", "id1", "id5")
+_ENTITY_WIDTH = 10
+
+
+def is_own(function: Function) -> bool:
+    return function.text("id5") == OWN_MARK
+
+
+def split_records(functions: Sequence[Function], file_name: str) -> dict[str, list[Function]]:
+    """A file holds several records where the same points come again."""
+    if all(map(is_own, functions)):
+        return _grouped(functions, [function.header["id2"] for function in functions])
+    places: list[Hashable] = [(f.text("rsp_ent_name"), _point(f)) for f in functions]
+    with_ids: list[Hashable] = [(p, f.text("id1")) for p, f in zip(places, functions, strict=True)]
+    for keys in [with_ids] if ("", "") in places else [places, with_ids]:
+        counts = Counter(keys)
+        if (repeats := max(counts.values())) == 1:
+            break
+        for field in _RUN_FIELDS:
+            runs = [str(function.header[field]) for function in functions]
+            if len(set(runs)) == repeats and len(set(zip(runs, keys, strict=True))) == len(keys):
+                return _grouped(functions, [f"{file_name}-{run}" for run in runs])
+        if min(counts.values()) == repeats:
+            seen: Counter[Hashable] = Counter()
+            names = []
+            for key in keys:
+                seen[key] += 1
+                names.append(f"{file_name}-{seen[key]}")
+            return _grouped(functions, names)
+    return {file_name: list(functions)}
+
+
+def _grouped(functions: Sequence[Function], names: Sequence[str]) -> dict[str, list[Function]]:
+    records: dict[str, list[Function]] = {}
+    for name, function in zip(names, functions, strict=True):
+        records.setdefault(name, []).append(function)
+    return records
+
+
+def channel_names(functions: Sequence[Function]) -> list[str]:
+    """The entity's name, or node and direction, with ID lines added where those are shared."""
+    names = [_short_name(function) for function in functions]
+    id_lines = ([function.text(f"id{line}") for function in functions] for line in (1, 2, 4, 5))
+    for details in (list(map(_point, functions)), *id_lines):
+        seen: dict[str, set[str]] = {}
+        for name, detail in zip(names, details, strict=True):
+            seen.setdefault(name, set()).add(detail)
+        names = [
+            f"{name} {detail}".strip() if len(seen[name]) > 1 else name
+            for name, detail in zip(names, details, strict=True)
+        ]
+    for name, function in zip(names, functions, strict=True):
+        if "\ufffd" in name:
+            raise DataError(
+                f"{function.source} has the name '{name}', in another encoding than expected. "
+                "Name it with --encoding, such as cp1252."
+            )
+    return names
+
+
+def _short_name(function: Function) -> str:
+    entity, title = function.text("rsp_ent_name"), function.text("id1")
+    if is_own(function):
+        return str(function.header["id1"])
+    if (
+        len(entity) == _ENTITY_WIDTH
+        and title.startswith(entity)
+        and " " not in title[_ENTITY_WIDTH:]
+    ):
+        return title  # the entity's field cut it short
+    return entity or _point(function) or title or function.text("ordinate_axis_lab") or "channel"
+
+
+def _point(function: Function) -> str:
+    """Node and direction, such as `12+Z`."""
+    node, direction = function.header["rsp_node"], function.header["rsp_dir"]
+    axis = _DIRECTIONS.get(abs(direction))
+    return f"{node or ''}{'+-'[direction < 0] + axis if axis else ''}" if node else ""

@@ -1,0 +1,83 @@
+"""Excel workbooks, through python-calamine."""
+
+import re
+import zipfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from python_calamine import CalamineWorkbook, SheetTypeEnum
+
+from tiebeam.errors import DataError
+from tiebeam.io.formats.parts import choose_part
+from tiebeam.io.limits import MOST_WORKBOOK_CELLS, check_values, check_zip
+from tiebeam.io.options import ReadOptions
+from tiebeam.io.tables.cells import find_decimal
+from tiebeam.io.tables.header import HEAD_ROWS, find_header
+from tiebeam.io.tables.table import Table
+
+# The place of a cell that has content: `<c r="B7"><v>`, but not `<c r="B7" s="1"/>`.
+_FILLED_CELL = re.compile(rb"""\br=["']([A-Za-z]*)(\d+)["'][^<>]{0,200}(?<!/)>""")
+
+
+def read_workbook(path: Path, options: ReadOptions, notes: list[str]) -> Iterator[Table]:
+    if zipfile.is_zipfile(path):
+        _check_sizes(path)
+    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
+        names = [s.name for s in workbook.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
+        sizes = {name: _size(workbook.get_sheet_by_name(name)) for name in names if names[1:]}
+        parts = [(name, sizes.get(name, "")) for name in names if sizes.get(name, "one")]
+        if not parts:
+            raise DataError(f"{path} has only empty sheets. Export it again.")
+        name, _ = parts[choose_part(parts, options.part, str(path), "sheets")]
+        rows = workbook.get_sheet_by_name(name).to_python(
+            skip_empty_area=False, preserve_errors=True
+        )
+    source = f"{path}, sheet '{name}'" if len(parts) > 1 else str(path)
+    head = [[_text(cell) for cell in row] for row in rows[:HEAD_ROWS]]
+    header = find_header(head, source)
+    data = rows[header.first_data_row :]
+    typed = [cell for row in data[:HEAD_ROWS] for cell in row if isinstance(cell, str)]
+    decimal = find_decimal(typed, source, options.decimal)
+    numbers = np.arange(header.first_data_row, len(rows)) + 1
+    columns = [_column(cells) for cells in zip(*data, strict=True)]
+    yield Table(source, header.channels, columns, numbers, decimal)
+
+
+def _size(sheet: Any) -> str:
+    return f"{sheet.height} rows, {sheet.width} columns" if sheet.height else ""
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return str(getattr(cell, "value", cell))  # an error, such as #DIV/0!, has a value
+
+
+def _column(cells: Sequence[Any]) -> NDArray[Any]:
+    numbers = (float, int)
+    if all(type(cell) in numbers or cell == "" for cell in cells):
+        return np.array([np.nan if cell == "" else cell for cell in cells], dtype=np.float64)
+    return np.array([c if type(c) in numbers else _text(c) for c in cells], dtype=object)
+
+
+def _check_sizes(path: Path) -> None:
+    """Calamine reserves the whole rectangle up to the farthest cell, and aborts if it can't."""
+    with zipfile.ZipFile(path) as archive:
+        check_zip(archive, path.stat().st_size, str(path))
+        for name in archive.namelist():
+            rows = columns = 1
+            with archive.open(name) as member:
+                tail = b""
+                while block := member.read(2**22):
+                    places = _FILLED_CELL.findall(tail + block)
+                    rows = max([rows, *(int(row) for _, row in places)])
+                    columns = max([columns, *map(_column_number, {c for c, _ in places})])
+                    tail = block[-300:]
+            check_values(rows * columns, f"A sheet of {path}", MOST_WORKBOOK_CELLS)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((code - 64) * 26**place for place, code in enumerate(letters.upper()[::-1][:9]))
