@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from tiebeam.io.write import write_recording as write_recording
     from tiebeam.io.write import write_spectra as write_spectra
     from tiebeam.io.write import write_table as write_table
+    from tiebeam.sensing.features import extract_features as extract_features
     from tiebeam.sensing.gather import read_spectra as read_spectra
     from tiebeam.sensing.welch import estimate_spectra as estimate_spectra
 
@@ -41,6 +42,7 @@ _MODULE_BY_NAME = {
     "write_recording": "io.write",
     "write_spectra": "io.write",
     "write_table": "io.write",
+    "extract_features": "sensing.features",
     "read_spectra": "sensing.gather",
     "estimate_spectra": "sensing.welch",
 }
