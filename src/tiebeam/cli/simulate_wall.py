@@ -10,6 +10,7 @@ from tiebeam.cli.console import say, say_facts, say_table
 from tiebeam.cli.options import NO_WORKERS, Seed, Workers
 from tiebeam.errors import SettingsError
 from tiebeam.io.atomic import atomic_output, check_outputs
+from tiebeam.io.suffixes import check_table_suffix
 
 if TYPE_CHECKING:
     from tiebeam.simulate.masonry.results import ReadingKind, WallCampaign
@@ -64,7 +65,7 @@ def wall(
     from tiebeam.simulate.masonry.campaign import read_wall, simulate_wall
     from tiebeam.simulate.masonry.checkpoints import Checkpoints
 
-    check_outputs([output], [description])
+    check_table_suffix(output)
     tables: dict[ReadingKind, Path] = (
         {"under-load": output, "residual": _beside(output, "residual")}
         if reading == "both"
@@ -89,8 +90,8 @@ def wall(
 
 def _beside(table: Path, word: str) -> Path:
     """`a.csv` gives `a-word.csv`, and `a.csv.gz` gives `a-word.csv.gz`."""
-    suffix = "".join(table.suffixes[-2:]) if table.suffix == ".gz" else table.suffix
-    return table.with_name(f"{table.name.removesuffix(suffix)}-{word}{suffix}")
+    cut = len(table.name) - len(check_table_suffix(table))
+    return table.with_name(f"{table.name[:cut]}-{word}{table.name[cut:]}")
 
 
 def _say_summary(

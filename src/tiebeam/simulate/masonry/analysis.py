@@ -1,5 +1,6 @@
 """One run: gravity, small events, a push to the side, and the unloading after each."""
 
+from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -136,12 +137,12 @@ class _Analysis:
         sign = {"right": 1, "left": -1, "alternate": (-1) ** self.index}[loading.direction]
         step_m = sign * loading.displacement_m / loading.steps
         self._record_push(0, standing)
-        self._unload(self.push_time, standing)
-        recovery_m = None
+        recoveries_m: deque[Vector] = deque(maxlen=2)
+        self._unload(self.push_time, standing, recoveries_m)
         for step, state in enumerate(push_steps(self.solver, standing, step_m, loading.steps), 1):
             last = self._record_push(step, state) >= loading.stop_at_damage
             if last or step % loading.residual_every == 0:
-                recovery_m = self._unload(self.push_time + step, state, recovery_m)
+                self._unload(self.push_time + step, state, recoveries_m)
             if last:
                 return
 
@@ -166,23 +167,27 @@ class _Analysis:
                 self.readings_lost += 1
             else:
                 self.under_load.append(self._row(time, state, live_share))
-                self._unload(time, state)
+                self._unload(time, state, deque())
 
-    def _unload(
-        self, time: int, state: Equilibrium, guess_m: Vector | None = None
-    ) -> Vector | None:
-        """Take a residual reading on a branch from `state`, and return the displacements undone."""
+    def _unload(self, time: int, state: Equilibrium, recoveries_m: deque[Vector]) -> None:
+        """Take a residual reading on a branch from `state`, under a live load of its own.
+
+        `recoveries_m` holds how the wall sprang back the last two times. Extending their trend
+        halves the iterations.
+        """
         if not self.wants_residual:
-            return None
+            return
         live_share = self.later_live_shares[time]
+        gravity_n = self.specimen.loads.gravity_n(live_share)
+        guess_m = 2 * recoveries_m[1] - recoveries_m[0] if len(recoveries_m) == 2 else None
         try:
-            released = self.solver.load(state, state.gravity_n, 0.0, guess_m)
-            read = self.solver.load(released, self.specimen.loads.gravity_n(live_share), 0.0)
+            released = self.solver.load(state, gravity_n, 0.0, guess_m)
         except FitError:
             self.readings_lost += 1
-            return None
-        self.residual.append(self._row(time, read, live_share))
-        return released.displacements_m - state.displacements_m
+            return
+        self.residual.append(self._row(time, released, live_share))
+        from_live_m = self.solver.elastic_m(gravity_n - state.gravity_n)
+        recoveries_m.append(released.displacements_m - state.displacements_m - from_live_m)
 
     def _row(self, time: int, state: Equilibrium, live_share: float) -> _Row:
         return _Row(

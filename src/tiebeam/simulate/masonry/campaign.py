@@ -47,7 +47,7 @@ def simulate_wall(
     runs, seed
         A run depends only on the description, the seed and its own index.
     residual
-        Also unload after each step and read under gravity. It takes up to twice as long.
+        Also unload after each step and read under gravity. It takes about twice as long.
     resume_folder
         Where each finished run is kept. Runs that are already there are not computed again.
     """

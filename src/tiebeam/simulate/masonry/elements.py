@@ -17,7 +17,7 @@ def body_stiffness(
     """The plane-stress stiffness (unknown, unknown), from each element's elastic constants.
 
     An element is a constant strain plus two modes of pure bending, each with its exact energy.
-    So it does not lock in shear, and one element can stand for half a brick.
+    So it does not lock in shear, and one element is enough over the height of a brick.
     """
     width_m, height_m = (mesh.elements_m[:, 2:] - mesh.elements_m[:, :2]).T[:, :, None]
     d_dx, d_dy, none = _XI / (2 * width_m), _ETA / (2 * height_m), np.zeros((len(width_m), 4))

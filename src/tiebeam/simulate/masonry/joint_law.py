@@ -98,7 +98,7 @@ class JointLaw:
         to_peak = np.maximum(1 - crushing_m / self._peak_crushing_m[at], 0)
         crushed = 1 - self._uncrushed(crushing_m, at)
         share = 1 - (1 - FIRST_YIELD) * to_peak**2 - (1 - RESIDUAL_STRENGTH) * crushed
-        return share * self.compressive_strength_pa[at]
+        return np.asarray(share * self.compressive_strength_pa[at])
 
     def _uncrushed(self, crushing_m: Points, at: NDArray[np.intp] | slice) -> Points:
         past_peak_m = np.maximum(crushing_m - self._peak_crushing_m[at], 0)

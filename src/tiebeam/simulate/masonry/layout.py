@@ -68,8 +68,8 @@ def _head_joints_m(wall: Wall, course: int, start_m: float, end_m: float) -> lis
 def _find_sensor_bricks(wall: Wall, bricks_m: NDArray[np.float64]) -> NDArray[np.intp]:
     region = wall.monitored_region
     found: list[int] = []
-    for i, (x_m, y_m) in enumerate(wall.smart_bricks.positions_m):
-        where = f"smart_bricks.positions_m.{i}, at ({x_m:g}, {y_m:g}) m,"
+    for i, (x_m, y_m) in enumerate(wall.smart_bricks.positions_m, 1):
+        where = f"smart_bricks.positions_m[{i}], at ({x_m:g}, {y_m:g}) m,"
         if not (0 <= x_m <= region.width_m and 0 <= y_m <= region.height_m):
             raise SettingsError(
                 f"{where} is outside the monitored region. Measure positions from the region's "
@@ -83,7 +83,7 @@ def _find_sensor_bricks(wall: Wall, bricks_m: NDArray[np.float64]) -> NDArray[np
             raise SettingsError(f"{where} is on a joint or an edge. Move it into a brick.")
         if (brick := int(holders.argmax())) in found:
             raise SettingsError(
-                f"{where} is in the same brick as position {found.index(brick)}. Move one."
+                f"{where} is in the same brick as position {found.index(brick) + 1}. Move one."
             )
         found.append(brick)
     return np.array(found, dtype=np.intp)

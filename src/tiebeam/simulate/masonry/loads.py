@@ -32,15 +32,15 @@ def draw_loads(wall: Wall, mesh: Mesh, random: np.random.Generator | None) -> Lo
     weights_n = volumes_m3 * np.where(
         is_brick, wall.bricks.unit_weight_n_per_m3, wall.members.unit_weight_n_per_m3
     )
-    dead_n = np.bincount(mesh.element_nodes.ravel(), np.repeat(weights_n / 4, 4), node_count)
-    live_n = np.zeros(node_count)
+    dead_n, live_n = np.zeros(node_count), np.zeros(node_count)
+    np.add.at(dead_n, mesh.element_nodes, weights_n[:, None] / 4)
     for i, floor in enumerate(wall.floors):
         lengths_m = _floor_lengths_m(wall, mesh, i)
-        dead_n = dead_n + floor.dead_load_n_per_m.draw(random) * lengths_m
+        dead_n += floor.dead_load_n_per_m.draw(random) * lengths_m
         live_n += floor.live_load_n_per_m * lengths_m
     beam = np.isin(np.arange(node_count), BEAM_NODES) / 2
     section_m2 = wall.length_m * wall.thickness_m
-    dead_n = dead_n + wall.top.precompression_pa.draw(random) * section_m2 * beam
+    dead_n += wall.top.precompression_pa.draw(random) * section_m2 * beam
     live_n += wall.top.live_precompression_pa * section_m2 * beam
 
     live_share = 1.0 if random is None else random.uniform()
@@ -64,7 +64,7 @@ def _floor_lengths_m(wall: Wall, mesh: Mesh, floor: int) -> NDArray[np.float64]:
     y_m = wall.floors[floor].y_m
     bearing = np.abs(mesh.elements_m[:, 3] - y_m) <= TOLERANCE_M
     if not bearing.any():
-        raise SettingsError(f"floors.{floor}, at y = {y_m:g} m, rests on nothing. Move it.")
+        raise SettingsError(f"floors[{floor + 1}], at y = {y_m:g} m, rests on nothing. Move it.")
     widths_m = mesh.elements_m[bearing, 2] - mesh.elements_m[bearing, 0]
     shares_m = np.repeat(widths_m / (2 * widths_m.sum()) * wall.length_m, 2)
     nodes = mesh.element_nodes[bearing, 2:].ravel()
@@ -75,7 +75,7 @@ def _accelerations_g(wall: Wall, mesh: Mesh) -> NDArray[np.float64]:
     heights_m = np.full(len(mesh.node_unknowns), wall.height_m)  # the beam's nodes keep this
     heights_m[mesh.element_nodes] = mesh.elements_m[:, [1, 1, 3, 3]]
     ends_g = [wall.loading.base_acceleration_g, wall.loading.top_acceleration_g]
-    return np.interp(heights_m, [0, wall.height_m], ends_g)
+    return np.asarray(np.interp(heights_m, [0, wall.height_m], ends_g))
 
 
 def _gather(mesh: Mesh, by_node: NDArray[np.floating], axis: int) -> NDArray[np.float64]:

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
+from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
 from tiebeam.simulate.description import Description
 
@@ -25,7 +25,7 @@ def lognormal_factors(scatter: float, normal_draws: NDArray[np.float64]) -> NDAr
 class Uncertain(Description):
     """A value that each run draws anew: `{ mean = 1e5, scatter = 0.2 }`, or a plain number."""
 
-    mean: NonNegativeFloat
+    mean: Annotated[float, Field(ge=0, le=1e15)]
     scatter: Scatter = 0.0
 
     @model_validator(mode="before")
@@ -41,8 +41,8 @@ class Uncertain(Description):
 
 
 def _above_zero(value: Uncertain) -> Uncertain:
-    if value.mean == 0:
-        raise ValueError("must be greater than 0")
+    if value.mean < 1e-6:
+        raise ValueError(f"it is {value.mean:g}, and must be at least 1e-6")
     return value
 
 

@@ -30,7 +30,7 @@ class Edges(NamedTuple):
     parts: NDArray[np.intp]  # (edge,)
 
     def take(self, rows: NDArray[np.intp]) -> "Edges":
-        return Edges(*(values[rows] for values in self))
+        return Edges(self.span_m[rows], self.nodes[rows], self.parts[rows])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -101,16 +101,18 @@ def _divide_parts(
     bodies = []
     for part, (left, bottom, right, top) in enumerate(layout.bricks_m.tolist()):
         if right - left < _SHORTEST_STRETCHER * brick_m:
-            bodies.append((part, left, bottom, right, top))
+            bodies.append((part, [left, bottom, right, top]))
         else:
             middle = (left + right) / 2
-            bodies += [(part, left, bottom, middle, top), (part, middle, bottom, right, top)]
-    bodies += [(i, *bounds) for i, bounds in enumerate(layout.members_m, len(layout.bricks_m))]
+            bodies += [(part, [left, bottom, middle, top]), (part, [middle, bottom, right, top])]
+    bodies += enumerate(layout.members_m.tolist(), len(layout.bricks_m))
 
     elements_m, nodes, parts = [], [], []
     first_node = len(GROUND_NODES + BEAM_NODES)
-    for part, left, bottom, right, top in bodies:
-        columns = refinement * max(round(2 * (right - left) / brick_m), 1)
+    for part, (left, bottom, right, top) in bodies:
+        # Quarter bricks put a node under each head joint of the next course. With half bricks
+        # a stepped crack can't open freely, and the panel comes out 8% stronger.
+        columns = refinement * max(round(4 * (right - left) / brick_m), 1)
         rows = refinement * round((top - bottom) / wall.bricks.height_m)
         width, height = (right - left) / columns, (top - bottom) / rows
         for row in range(rows):

@@ -55,10 +55,10 @@ class Solver:
             diag_pivot_thresh=0,
             options={"SymmetricMode": True},
         )
-        self._sway_m_per_n = self._solve(specimen.loads.lateral)
+        self._sway_m_per_n = self.elastic_m(specimen.loads.lateral)
         self.flexibility_m_per_n = self.displacement_m(self._sway_m_per_n)
         gravity_n = specimen.loads.gravity_n(0.0)
-        self._gravity_work_j = float(gravity_n @ self._solve(gravity_n))
+        self._gravity_work_j = float(gravity_n @ self.elastic_m(gravity_n))
         self.iterations = 0
 
     def unloaded(self) -> Equilibrium:
@@ -68,6 +68,11 @@ class Solver:
     def displacement_m(self, displacements_m: Vector) -> float:
         """The one displacement on which the base shear does its work."""
         return float(self._specimen.loads.lateral @ displacements_m)
+
+    def elastic_m(self, forces_n: Vector) -> Vector:
+        """The displacements of the uncracked wall under these forces."""
+        # The matrix is symmetric, and SuperLU's transposed solve is the faster for one vector.
+        return np.asarray(self._factors.solve(forces_n, "T"))  # type: ignore[call-overload]
 
     def load(
         self,
@@ -80,7 +85,7 @@ class Solver:
         """Go to given forces. `guess_m` is the expected change, less that from gravity."""
         if guess_m is None:
             guess_m = (shear_n - start.shear_n) * self._sway_m_per_n
-        trial_m = start.displacements_m + guess_m + self._solve(gravity_n - start.gravity_n)
+        trial_m = start.displacements_m + guess_m + self.elastic_m(gravity_n - start.gravity_n)
         if found := self._iterate(start.joints, trial_m, gravity_n, shear_n):
             return found
         self._check_cuts(cuts)
@@ -105,10 +110,6 @@ class Solver:
         if cuts >= self._convergence.most_cuts:
             raise FitError(f"a step did not converge when cut to 1/{2**cuts} of its size")
 
-    def _solve(self, forces_n: Vector) -> Vector:
-        # The matrix is symmetric, and SuperLU's transposed solve is the faster for one vector.
-        return np.asarray(self._factors.solve(forces_n, trans="T"), dtype=np.float64)
-
     def _iterate(
         self, joints: JointState, trial_m: Vector, gravity_n: Vector, given_shear_n: float | None
     ) -> Equilibrium | None:
@@ -123,7 +124,7 @@ class Solver:
             if shear_n is None:  # the shear whose correction leaves the displacement as it is
                 shear_n = -float(self._sway_m_per_n @ unbalanced_n) / self.flexibility_m_per_n
             unbalanced_n += shear_n * specimen.loads.lateral
-            correction_m = self._solve(unbalanced_n)
+            correction_m = self.elastic_m(unbalanced_n)
 
             work_j = self._gravity_work_j + shear_n**2 * self.flexibility_m_per_n
             if abs(unbalanced_n @ correction_m) <= self._convergence.tolerance**2 * work_j:

@@ -5,7 +5,7 @@ x runs to the right and y upward from the wall's lower left corner.
 
 from collections.abc import Iterator
 from itertools import combinations
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,7 @@ CLASSES = ("undamaged", "slight", "moderate", "severe")
 MOST_UNKNOWNS = 250_000
 TOLERANCE_M = 1e-6  # positions closer than this are the same
 
+_FEW = Field(max_length=100)
 Share = Annotated[float, Field(gt=0, le=1)]
 
 
@@ -114,13 +115,13 @@ class Wall(Description):
     name: Annotated[str, Field(pattern=r"^\w[\w .-]{0,39}$")] = "wall"
     length_m: PositiveFloat
     height_m: PositiveFloat
-    thickness_m: PositiveFloat
+    thickness_m: Annotated[float, Field(ge=0.01, le=10)]
     bond: Literal["gothic", "running", "english"]
     mesh_refinement: Annotated[int, Field(ge=1, le=16)] = 1
-    openings: tuple[Rectangle, ...] = ()
-    lintels: tuple[Rectangle, ...] = ()
-    ring_beams: tuple[RingBeam, ...] = ()
-    floors: tuple[Floor, ...] = ()
+    openings: Annotated[tuple[Rectangle, ...], _FEW] = ()
+    lintels: Annotated[tuple[Rectangle, ...], _FEW] = ()
+    ring_beams: Annotated[tuple[RingBeam, ...], _FEW] = ()
+    floors: Annotated[tuple[Floor, ...], _FEW] = ()
     top: Top = Top()
     loading: Loading
     bricks: Bricks = Bricks()
@@ -130,21 +131,30 @@ class Wall(Description):
     smart_bricks: SmartBricks
     thresholds: Thresholds = Thresholds()
 
+    def changed(self, **changes: Any) -> "Wall":
+        """A checked copy. A dict changes keys of a table: `wall.changed(loading={"steps": 9})`."""
+        keys = self.model_dump()
+        for key, value in changes.items():
+            is_table = isinstance(value, dict) and isinstance(keys.get(key), dict)
+            keys[key] = keys[key] | value if is_table else value
+        return Wall.model_validate(keys)
+
     def named_members(self) -> Iterator[tuple[str, Rectangle]]:
         """The lintels and ring beams, each with its key in the description."""
-        yield from ((f"lintels.{i}", lintel) for i, lintel in enumerate(self.lintels))
-        for i, beam in enumerate(self.ring_beams):
+        yield from ((f"lintels[{i}]", lintel) for i, lintel in enumerate(self.lintels, 1))
+        for i, beam in enumerate(self.ring_beams, 1):
             across = Rectangle(x_m=0, y_m=beam.y_m, width_m=self.length_m, height_m=beam.height_m)
-            yield f"ring_beams.{i}", across
+            yield f"ring_beams[{i}]", across
 
     def named_openings(self) -> Iterator[tuple[str, Rectangle]]:
-        return ((f"openings.{i}", opening) for i, opening in enumerate(self.openings))
+        return ((f"openings[{i}]", opening) for i, opening in enumerate(self.openings, 1))
 
     @model_validator(mode="after")
     def _check_size(self) -> Self:
         courses = self.height_m / self.bricks.height_m
         half_bricks = courses * max(2 * self.length_m / self.bricks.length_m, 1)
-        if (unknowns := half_bricks * 2 * (self.mesh_refinement + 1) ** 2) > MOST_UNKNOWNS:
+        nodes_in_each = (2 * self.mesh_refinement + 1) * (self.mesh_refinement + 1)
+        if (unknowns := 2 * nodes_in_each * half_bricks) > MOST_UNKNOWNS:
             raise ValueError(
                 f"the wall's outline needs about {unknowns:,.0f} unknowns, and the limit is "
                 f"{MOST_UNKNOWNS:,}. Check that lengths are in metres, lower mesh_refinement, "
@@ -167,8 +177,8 @@ class Wall(Description):
                 )
             self._check_level(f"the bottom of {key}", bottom_m)
             self._check_level(f"the top of {key}", top_m)
-        for i, floor in enumerate(self.floors):
-            self._check_level(f"floors.{i}", floor.y_m)
+        for i, floor in enumerate(self.floors, 1):
+            self._check_level(f"floors[{i}]", floor.y_m)
         for (key, part), (other_key, other) in combinations(parts, 2):
             if part.overlaps(other):
                 raise ValueError(f"{key} overlaps {other_key}. Move one; they may touch")
