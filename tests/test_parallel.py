@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import joblib
@@ -286,6 +287,21 @@ def test_an_unreachable_scheduler_gives_a_clear_error(impatient, form):
         address = form.format(held.getsockname()[1])
         with pytest.raises(SettingsError, match=f"No Dask scheduler answered at {address}"):
             run(abs, range(2), scheduler=address)
+
+
+@pytest.mark.parametrize("greeting", [b"", b"HTTP/1.1 400 Bad Request\r\n\r\n"])
+def test_another_program_on_the_port_gives_a_clear_error(impatient, greeting):
+    def answer():
+        connection, _ = server.accept()
+        connection.sendall(greeting)
+        return connection
+
+    with socket.create_server(("127.0.0.1", 0)) as server, ThreadPoolExecutor(1) as thread:
+        server.settimeout(30)
+        answered = thread.submit(answer)
+        with pytest.raises(SettingsError, match="No Dask scheduler answered"):
+            run(abs, range(2), scheduler=f"tcp://127.0.0.1:{server.getsockname()[1]}")
+        answered.result().close()
 
 
 def test_an_address_of_another_kind_is_refused(impatient):

@@ -5,19 +5,21 @@ do: it keeps large arguments on one worker, where they die with it, and it waits
 task that the scheduler has given up.
 """
 
+import asyncio
 import pickle
 import threading
 import time
 from collections.abc import Generator, Iterable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 
-import cloudpickle
+import cloudpickle  # type: ignore[import-untyped]
 import dask.config
 import distributed
+from distributed.comm.core import connect as open_connection
 
 from tiebeam.errors import SettingsError, TiebeamError
 from tiebeam.parallel.outcome import Outcome
@@ -35,21 +37,29 @@ _MOST_TASKS_IN_FLIGHT = 1024
 def connect(address: str) -> Iterator["Cluster"]:
     """Yield the cluster behind a scheduler, once it is known to be able to work."""
     try:
-        client: Any = distributed.Client(address, timeout=CONNECT_S, set_as_default=False)
-    except ValueError as error:
+        with ThreadPoolExecutor(1) as thread:  # a notebook's own thread already runs a loop
+            thread.submit(asyncio.run, _greet(address)).result()
+        client = distributed.Client(  # type: ignore[no-untyped-call]
+            address, timeout=CONNECT_S, set_as_default=False
+        )
+    except Exception as error:  # another program on that port can cause almost any error
         raise SettingsError(
-            f"'{address}' is not a scheduler's address ({error}). Give it as tcp://HOST:PORT."
-        ) from error
-    except (OSError, TypeError) as error:
-        raise SettingsError(
-            f"No Dask scheduler answered at {address} ({error}). Check the address and that "
-            "`dask scheduler` runs there, or use --jobs to work on this machine."
+            f"No Dask scheduler answered at {address} ({str(error) or 'timed out'}). Give the "
+            "address that `dask scheduler` prints, tcp://HOST:PORT, not that of its dashboard."
         ) from error
     # Tasks carry their data on purpose, so that the scheduler can send them out again.
     with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
         cluster = Cluster(client, address)
         cluster.check()
         yield cluster
+
+
+async def _greet(address: str) -> None:
+    """A client would wait without end on a port that accepts a connection and says nothing."""
+    arguments = distributed.Security().get_connection_args("client")  # type: ignore[no-untyped-call]
+    async with asyncio.timeout(CONNECT_S):
+        connection = await open_connection(address, **arguments)  # type: ignore[no-untyped-call]
+        await connection.close()
 
 
 class Cluster:
