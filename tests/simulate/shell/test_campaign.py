@@ -124,6 +124,13 @@ def test_channels_scatter_together_as_their_coherence_demands():
     assert 40 * np.cov(scatter.T) == pytest.approx(coherence, abs=0.08)
 
 
+def test_working_in_blocks_puts_every_line_in_its_place(monkeypatch):
+    description = small(averages=10**6)
+    whole = simulate_shell(description, runs=1)
+    monkeypatch.setattr("tiebeam.simulate.shell.measure._BLOCK_VALUES", 1600)
+    assert simulate_shell(description, runs=1).psd == pytest.approx(whole.psd, rel=0.01)
+
+
 @pytest.fixture(scope="module")
 def twins():
     """One run as a time record and as nearly exact spectra. Damping makes peaks span lines."""

@@ -23,6 +23,7 @@ MAX_RUNS = 100_000
 MAX_SPECTRA_VALUES = 200_000_000  # held in memory together: 1.6 GB
 MAX_RECORD_VALUES = 50_000_000  # one record is held at a time
 MAX_CAMPAIGN_SAMPLES = 2_000_000_000  # about 25 GB as text
+MAX_MODAL_WEIGHTS = 50_000_000  # modes × points × loads, held in memory: 0.8 GB
 MAX_MODAL_TERMS = 50_000_000_000  # lines × modes × points × loads of one run
 _THICKNESSES_A_WAVE = 6  # in shorter bending waves, shear deformation matters
 
@@ -122,7 +123,10 @@ def _check_campaign(description: ShellDescription, runs: int, seed: int, lines: 
     if not (isinstance(seed, Integral) and seed >= 0):
         raise SettingsError(f"The seed is {seed!r}. Give a whole number, 0 or more.")
     paths = len(description.points) * len(description.loads)
-    terms = lines * len(summed_modes(description)) * max(paths, 20)
+    # A line's resonances and sound field cost about as much as 20 paths.
+    weights = len(summed_modes(description)) * max(paths, 20)
+    _check_size("modal weights", weights, MAX_MODAL_WEIGHTS, "points or loads")
+    terms = lines * weights
     _check_size("modal terms in each run", terms, MAX_MODAL_TERMS, "lines, points or loads")
     shell, band_hz = description.shell, description.measurement.max_frequency_hz
     wavelength_m = 2 * np.pi / bending_wavenumber(shell, band_hz)

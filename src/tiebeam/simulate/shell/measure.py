@@ -1,6 +1,7 @@
 """One run as an analyser would see it: averaged spectra, or samples in time."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,9 +27,7 @@ def average_spectra(
     sources = loads + channels
     psd = np.empty((lines, channels))
     matrices = np.empty((lines, channels, channels), np.complex64) if cross else None
-    step = max(1, _BLOCK_VALUES // sources**2)
-    for block in (slice(start, start + step) for start in range(0, lines, step)):
-        mixing = rig.mixing(conditions, rig.frequency_hz[block])
+    for block, mixing in _mixing_blocks(rig, conditions, rig.frequency_hz, sources**2):
         root = _root_of_average(random, len(mixing), sources, averages)
         measured = mixing @ root[:, :loads] + np.sqrt(rig.noise_psd)[:, None] * root[:, loads:]
         psd[block] = np.sum(measured.real**2 + measured.imag**2, axis=-1)
@@ -52,15 +51,26 @@ def sample_signals(
     channels, loads = len(rig.noise_psd), len(rig.nominal_psd)
     frequency_hz = np.fft.rfftfreq(samples, 1 / rate_hz).astype(np.float64)
     spectrum = np.sqrt(rig.noise_psd) * _unit_normal(random, (len(frequency_hz), channels))
-    step = max(1, _BLOCK_VALUES // (channels * loads))
-    for block in (slice(start, start + step) for start in range(0, len(frequency_hz), step)):
-        mixing = rig.mixing(conditions, frequency_hz[block])
+    for block, mixing in _mixing_blocks(rig, conditions, frequency_hz, channels * loads):
         spectrum[block] += np.einsum("fcl,fl->fc", mixing, _unit_normal(random, mixing.shape[::2]))
     passed = np.interp(frequency_hz / measurement.max_frequency_hz, _FILTER_OVER_BAND, (1, 0))
     spectrum *= (passed * np.sqrt(rate_hz * samples / 2))[:, None]
     signals = np.fft.irfft(spectrum, samples, axis=0)
     # Steps as fine as a recorder's lose nothing, and halve the size of a text file.
     return np.column_stack([_round_to_digits(signal) for signal in signals.T])
+
+
+def _mixing_blocks(
+    rig: Rig, conditions: Conditions, frequency_hz: NDArray[np.float64], values_a_line: int
+) -> Iterator[tuple[slice, NDArray[np.complex128]]]:
+    """Lines and their mixing, in blocks small enough for a caller that needs that many values."""
+    solved_lines = _BLOCK_VALUES // (len(rig.noise_psd) * len(rig.nominal_psd))
+    block_lines = _BLOCK_VALUES // values_a_line
+    for first in range(0, len(frequency_hz), solved_lines):
+        mixing = rig.mixing(conditions, frequency_hz[first : first + solved_lines])
+        for start in range(0, len(mixing), block_lines):
+            block = mixing[start : start + block_lines]
+            yield slice(first + start, first + start + len(block)), block
 
 
 def _round_to_digits(signal: NDArray[np.float64]) -> NDArray[np.float64]:
