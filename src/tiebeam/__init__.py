@@ -25,12 +25,40 @@ if TYPE_CHECKING:
     from tiebeam.io.write import write_recording as write_recording
     from tiebeam.io.write import write_spectra as write_spectra
     from tiebeam.io.write import write_table as write_table
+    from tiebeam.loading import load as load
+    from tiebeam.parallel import workers as workers
+    from tiebeam.progress import show_progress as show_progress
+    from tiebeam.sensing.comparison import compare_sensing as compare_sensing
+    from tiebeam.sensing.estimator import VirtualSensor as VirtualSensor
     from tiebeam.sensing.features import extract_features as extract_features
     from tiebeam.sensing.gather import read_spectra as read_spectra
+    from tiebeam.sensing.placement import place_sensors as place_sensors
+    from tiebeam.sensing.prediction import Prediction as Prediction
+    from tiebeam.sensing.readout import peaks as peaks
+    from tiebeam.sensing.readout import rms_levels as rms_levels
+    from tiebeam.sensing.specification import Specification as Specification
+    from tiebeam.sensing.specification import margins as margins
     from tiebeam.sensing.welch import estimate_spectra as estimate_spectra
+    from tiebeam.simulate.shell.campaign import simulate_shell as simulate_shell
+    from tiebeam.simulate.shell.campaign import simulate_shell_records as simulate_shell_records
+    from tiebeam.simulate.shell.description import ShellDescription as ShellDescription
 
 # Names load on first use, because JAX and scikit-learn take seconds to import.
 _MODULE_BY_NAME = {
+    "VirtualSensor": "sensing.estimator",
+    "compare_sensing": "sensing.comparison",
+    "place_sensors": "sensing.placement",
+    "rms_levels": "sensing.readout",
+    "peaks": "sensing.readout",
+    "Specification": "sensing.specification",
+    "margins": "sensing.specification",
+    "Prediction": "sensing.prediction",
+    "load": "loading",
+    "simulate_shell": "simulate.shell.campaign",
+    "simulate_shell_records": "simulate.shell.campaign",
+    "ShellDescription": "simulate.shell.description",
+    "workers": "parallel",
+    "show_progress": "progress",
     "Channel": "data.channel",
     "Observations": "data.observations",
     "Recording": "data.recording",

@@ -1,0 +1,159 @@
+"""Scoring methods side by side, on groups of records that they never saw."""
+
+import time
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tiebeam.data.channel import Channel
+from tiebeam.data.spectra import Spectra
+from tiebeam.errors import DataError, SettingsError, TiebeamWarning
+from tiebeam.parallel import run_tasks
+from tiebeam.sensing.arrays import Floats, Indices
+from tiebeam.sensing.fitting import fit_method
+from tiebeam.sensing.history import FOLDS, MIN_GROUPS, History, Roles, assign_folds
+from tiebeam.sensing.methods.base import Method
+from tiebeam.sensing.methods.table import METHODS, find_method
+from tiebeam.sensing.predicting import predict_spectra
+from tiebeam.sensing.scores import Scores
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MethodResult:
+    scores: Scores
+    steps: int  # gradient steps behind one model, without its validation and tuning
+    seconds: float  # median time of one whole fit, with its validation and tuning
+    psd: Floats  # (record, line, output): each record predicted by a model that never saw it
+    low: Floats
+    high: Floats
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SensingComparison:
+    results: Mapping[str, MethodResult]
+    skipped: Mapping[str, str]  # what each method that didn't run would need
+    measured: Floats  # (record, line, output)
+    frequency_hz: Floats
+    inputs: tuple[Channel, ...]
+    outputs: tuple[Channel, ...]
+    records: tuple[str, ...]
+    folds: int
+    seed: int
+
+    @property
+    def best(self) -> str:
+        return min(self.results, key=lambda name: self.results[name].scores.rms_db)
+
+    def to_dict(self) -> dict[str, Any]:
+        methods = {
+            name: {**asdict(result.scores), "steps": result.steps, "seconds": result.seconds}
+            for name, result in self.results.items()
+        }
+        return {
+            "inputs": [channel.name for channel in self.inputs],
+            "outputs": [channel.name for channel in self.outputs],
+            "records": len(self.records),
+            "folds": self.folds,
+            "seed": self.seed,
+            "methods": methods,
+            "skipped": dict(self.skipped),
+        }
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame.from_dict(self.to_dict()["methods"], orient="index").rename_axis(
+            "method"
+        )
+
+    def __repr__(self) -> str:
+        return self.to_frame().round(3).to_string()
+
+
+def held_out_folds(spectra: Spectra, folds: int) -> Indices:
+    """Each record's fold, such that every fold leaves enough groups to learn from."""
+    groups = len(set(spectra.groups))
+    if folds < 2:
+        raise SettingsError(f"--folds must be 2 or more, not {folds}.")
+    if groups + (-groups // folds) < MIN_GROUPS:
+        raise DataError(
+            f"{spectra.source} has too few records: {groups} independent groups in {folds} folds "
+            f"leave fewer than {MIN_GROUPS} to learn from. Add records, or raise --folds."
+        )
+    return assign_folds(spectra.groups, folds)
+
+
+def compare_sensing(
+    spectra: Spectra,
+    outputs: Sequence[str],
+    inputs: Sequence[str] | None = None,
+    loads: Sequence[str] = (),
+    *,
+    methods: Sequence[str] | Mapping[str, Method] | None = None,
+    folds: int = FOLDS,
+    seed: int = 0,
+) -> SensingComparison:
+    """Score `methods`, or every method that the data allow. Each tunes itself inside each fold."""
+    if not outputs:
+        raise SettingsError("Name the channels to predict with --outputs.")
+    roles = Roles.assign(spectra, outputs, inputs, loads)
+    history = History.of(spectra, roles)
+    fold = held_out_folds(spectra, folds)
+    if not isinstance(methods, Mapping):
+        methods = {name: find_method(name) for name in methods or METHODS}
+    skipped = {name: lack for name, method in methods.items() if (lack := method.lacks(history))}
+    if len(skipped) == len(methods):
+        needs = "; ".join(f"'{name}' needs {lack}" for name, lack in skipped.items())
+        raise DataError(f"{spectra.source} suits none of the chosen methods: {needs}.")
+    jobs = [
+        (name, method, fold == held)
+        for name, method in methods.items()
+        if name not in skipped
+        for held in np.unique(fold)
+    ]
+    measured = spectra.psd[..., roles.outputs]
+    predicted = {name: np.empty((3, *measured.shape)) for name, _, _ in jobs}
+    costs: dict[str, list[tuple[int, float]]] = {name: [] for name in predicted}
+    outcomes = run_tasks(partial(_run_fold, spectra, roles, seed), jobs, "Comparing methods")
+    for (name, _, held), (bands, steps, seconds) in zip(jobs, outcomes, strict=True):
+        predicted[name][:, held] = bands
+        costs[name].append((steps, seconds))
+    results = {}
+    for name, (psd, low, high) in predicted.items():
+        steps, seconds = np.median(costs[name], axis=0)
+        scores = Scores.of(psd, low, high, measured, spectra.frequency_hz)
+        results[name] = MethodResult(scores, int(steps), float(seconds), psd, low, high)
+    return SensingComparison(
+        results=results,
+        skipped=skipped,
+        measured=measured,
+        frequency_hz=spectra.frequency_hz,
+        inputs=history.inputs,
+        outputs=history.outputs,
+        records=spectra.records,
+        folds=len(np.unique(fold)),
+        seed=seed,
+    )
+
+
+def _run_fold(
+    spectra: Spectra, roles: Roles, seed: int, job: tuple[str, Method, Indices]
+) -> tuple[Floats, int, float]:
+    name, method, held = job
+    started = time.perf_counter()
+    model = fit_method(spectra.take_records(np.flatnonzero(held == 0)), roles, method, name, seed)
+    seconds = time.perf_counter() - started
+    known = [channel.name for channel in model.inputs]
+    with warnings.catch_warnings():
+        # A baseline's failures show in its score.
+        warnings.simplefilter("ignore", TiebeamWarning)
+        service = spectra.take_records(np.flatnonzero(held)).select_channels(known)
+        prediction = predict_spectra(model, service)
+    return np.stack([prediction.psd, prediction.low, prediction.high]), model.steps, seconds

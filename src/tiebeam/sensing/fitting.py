@@ -1,0 +1,93 @@
+"""From past spectra to a validated model."""
+
+from collections.abc import Sequence
+
+from tiebeam.data.channel import name_key
+from tiebeam.data.spectra import Spectra
+from tiebeam.errors import DataError, SettingsError, list_names
+from tiebeam.progress import task
+from tiebeam.sensing.alignment import in_units_of, on_model_lines
+from tiebeam.sensing.bands import Bands
+from tiebeam.sensing.history import History, Roles, as_names
+from tiebeam.sensing.methods.base import Fit, Method
+from tiebeam.sensing.methods.sister import Sister
+from tiebeam.sensing.methods.table import METHODS, find_method
+from tiebeam.sensing.methods.transmissibility import TransmissibilityPredictor
+from tiebeam.sensing.model import SensorModel, Validated
+from tiebeam.sensing.monitor import Monitor
+from tiebeam.sensing.storage import to_stored
+
+
+def fit_model(
+    spectra: Spectra,
+    outputs: Sequence[str] = (),
+    inputs: Sequence[str] | None = None,
+    loads: Sequence[str] = (),
+    *,
+    method: str = "auto",
+    seed: int = 0,
+    sister: SensorModel | None = None,
+) -> SensorModel:
+    """Fit `method`. With a `sister`, start from her model, whose channels are then the default."""
+    chosen = find_method(method)
+    if sister is not None:
+        if method != "auto":
+            raise SettingsError("--from adapts a model with the method auto. Leave out --method.")
+        outputs, inputs = _sister_channels(sister, outputs, inputs)
+        spectra = in_units_of(on_model_lines(spectra, sister), sister.inputs + sister.outputs)
+        chosen = Sister(sister.from_psds.predictor, sister.frequency_hz)
+    if not outputs:
+        raise SettingsError("Name the channels to predict with --outputs.")
+    return fit_method(spectra, Roles.assign(spectra, outputs, inputs, loads), chosen, method, seed)
+
+
+def _sister_channels(
+    sister: SensorModel, outputs: Sequence[str], inputs: Sequence[str] | None
+) -> tuple[list[str], list[str]]:
+    hers = [channel.name for channel in sister.outputs], [channel.name for channel in sister.inputs]
+    for role, given, names in zip(("outputs", "inputs"), (outputs, inputs), hers, strict=True):
+        if given and set(map(name_key, as_names(given))) != set(map(name_key, names)):
+            raise SettingsError(
+                f"The model given with --from has the {role} {list_names(names)}. "
+                f"Leave out --{role}, or fit without --from."
+            )
+    return hers
+
+
+def fit_method(spectra: Spectra, roles: Roles, method: Method, name: str, seed: int) -> SensorModel:
+    history = History.of(spectra, roles)
+    if lacking := method.lacks(history):
+        raise DataError(
+            f"{spectra.source}: the method '{name}' needs {lacking}. Give those, or choose "
+            "another --method."
+        )
+    fit = method.fit(history, seed)
+    phased = any(isinstance(part, TransmissibilityPredictor) for part in fit.predictor.parts())
+    with task("Calibrating the bands and the record check"):
+        monitor, novelty = Monitor.fit(history)
+
+        def validated(fit: Fit) -> Validated:
+            bands = Bands.fit(history, fit.held_out_db, novelty)
+            return Validated(fit.predictor, bands, history.rms_error_db(fit.held_out_db))
+
+        stand_in = (fit.without_cross or METHODS["ridge"].fit(history, seed)) if phased else fit
+        model = SensorModel(
+            method=name,
+            seed=seed,
+            inputs=history.inputs,
+            outputs=history.outputs,
+            loads=tuple(spectra.channels[n].name for n in roles.loads),
+            frequency_hz=spectra.frequency_hz,
+            welch=spectra.welch,
+            record_count=history.record_count,
+            group_count=history.group_count,
+            choices=fit.choices,
+            steps=fit.steps,
+            from_psds=validated(stand_in),
+            from_cross=validated(fit) if phased else None,
+            monitor=monitor,
+            silent_outputs=history.silent_outputs,
+            silent_inputs=history.silent_inputs,
+        )
+    to_stored(model)  # A diverged fit fails here, rather than when it is saved or used.
+    return model

@@ -1,0 +1,152 @@
+"""What a line's model sees of a record.
+
+The mean input level is taken out of inputs and outputs alike, so a load 10 dB louder gives a
+prediction 10 dB louder. The level returns as a feature, held within the history's range.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tiebeam.sensing.arrays import Floats, Indices
+from tiebeam.sensing.history import History
+from tiebeam.sensing.lines import blocks, smooth
+
+NEAR_LINES, FAR_LINES = 2.0, 8.0
+_OUTLINE_BANDS = 16
+_MOST_LANDMARKS = 256
+_MOST_REGIMES = 16
+_LEAST_SPREAD_DB = 0.1
+
+GROUPS = ("inputs", "level", "neighbours", "regime")
+
+
+def _outline(db: Floats) -> Floats:
+    """(record, value): each record's band levels, relative to its overall level."""
+    bands = np.array_split(db, min(_OUTLINE_BANDS, len(db)))
+    levels = np.concatenate([band.mean(axis=0, dtype=np.float64) for band in bands], axis=-1)
+    outline: Floats = levels - levels.mean(axis=1, keepdims=True)
+    return outline
+
+
+def _mean_square_gaps(rows: Floats, others: Floats) -> Floats:
+    squares = (rows**2).sum(axis=1)[:, None] + (others**2).sum(axis=1) - 2 * rows @ others.T
+    gaps: Floats = np.maximum(squares, 0) / rows.shape[1]
+    return gaps
+
+
+@dataclass(frozen=True, eq=False)
+class Regimes:
+    """Where a whole record stands among past ones: kernel principal components of its outline.
+
+    They tell a line about the operating state, and fade to zero for a record unlike any other.
+    """
+
+    landmarks: Floats  # (landmark, value)
+    typical_gap: float
+    axes: Floats  # (landmark, regime)
+
+    @classmethod
+    def fit(cls, db: Floats) -> "Regimes":
+        outlines = _outline(db)
+        chosen = np.linspace(0, len(outlines) - 1, min(len(outlines), _MOST_LANDMARKS))
+        landmarks = outlines[chosen.astype(int)]
+        gaps = _mean_square_gaps(landmarks, landmarks)
+        typical_gap = max(float(np.median(gaps)), _LEAST_SPREAD_DB**2)
+        similarity = np.exp(-0.5 * gaps / typical_gap)
+        similarity -= similarity.mean(axis=0)
+        similarity -= similarity.mean(axis=1, keepdims=True)
+        variances, axes = np.linalg.eigh(similarity)
+        # A fixed count, padded with zeros, lets histories of different sizes share compiled code.
+        kept = np.flatnonzero(variances > 1e-6)[::-1][:_MOST_REGIMES]
+        padded = np.zeros((len(landmarks), _MOST_REGIMES))
+        padded[:, : len(kept)] = axes[:, kept] / np.sqrt(variances[kept])
+        return cls(landmarks, typical_gap, padded)
+
+    def locate(self, db: Floats) -> Floats:
+        """(record, regime)."""
+        gaps = _mean_square_gaps(_outline(db), self.landmarks)
+        return (np.exp(-0.5 * gaps / self.typical_gap) @ self.axes).astype(np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class LineFeatures:
+    """Centred features of each line, in the groups of `GROUPS`."""
+
+    mean: Floats  # (line, feature)
+    scale: Floats  # (feature,)
+    level_range_db: Floats  # (line, 2)
+    regimes: Regimes | None  # None leaves out the neighbouring lines too
+    removes_level: bool = True
+
+    @classmethod
+    def fit(cls, history: History, *, context: bool, removes_level: bool = True) -> "LineFeatures":
+        """`context` adds the neighbouring lines and the regime to the line's own inputs."""
+        db = history.readings.db
+        level = db.mean(axis=-1)
+        raw = cls(
+            mean=np.zeros((len(db), 1), np.float32),
+            scale=np.ones(1, np.float32),
+            level_range_db=np.stack([level.min(axis=1), level.max(axis=1)], axis=-1),
+            regimes=Regimes.fit(db) if context else None,
+            removes_level=removes_level,
+        )
+        view, means, variances = raw.of(db), [], []
+        for lines in blocks(len(db), 4 * db[0].size):
+            values = view.features(lines)
+            means.append(values.mean(axis=1))
+            variances.append(values.var(axis=1))
+        group = _group_of_features(db.shape[-1], context)
+        variance = np.concatenate(variances).mean(axis=0)
+        # Decibels share one scale, so a channel that hardly varies isn't blown up into noise.
+        in_db = (group == GROUPS.index("inputs")) | (group == GROUPS.index("neighbours"))
+        scale = np.where(in_db, variance[in_db].mean(), variance)
+        scale = np.maximum(scale, _LEAST_SPREAD_DB**2)
+        scale[group == GROUPS.index("regime")] = 0.1
+        return replace(raw, mean=np.concatenate(means), scale=scale.astype(np.float32) ** -0.5)
+
+    @property
+    def count(self) -> int:
+        return len(self.scale)
+
+    def group_of_features(self, input_count: int) -> Indices:
+        return _group_of_features(input_count, self.regimes is not None)
+
+    def take_lines(self, lines: slice | Indices) -> "LineFeatures":
+        return replace(self, mean=self.mean[lines], level_range_db=self.level_range_db[lines])
+
+    def of(self, db: Floats) -> "FeatureView":
+        return FeatureView(self, db, None if self.regimes is None else self.regimes.locate(db))
+
+
+def _group_of_features(input_count: int, context: bool) -> Indices:
+    sizes = (input_count, 1, 2 * input_count * context, _MOST_REGIMES * context)
+    return np.repeat(np.arange(len(GROUPS)), sizes)
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureView:
+    """The features of some records, made a block of lines at a time to bound memory."""
+
+    recipe: LineFeatures
+    db: Floats
+    regime: Floats | None
+
+    def level_db(self, lines: slice) -> Floats:
+        """(line, record, 1): what the model's output is added to."""
+        level: Floats = self.db[lines].mean(axis=-1, keepdims=True) * self.recipe.removes_level
+        return level
+
+    def features(self, lines: slice) -> Floats:
+        """(line, record, feature)."""
+        own, level = self.db[lines], self.level_db(lines)
+        lowest, highest = self.recipe.level_range_db[lines].T[..., None, None]
+        parts = [own - level, np.clip(level, lowest, highest)]
+        if self.regime is not None:
+            near, far = (smooth(self.db, width, lines) for width in (NEAR_LINES, FAR_LINES))
+            regime = np.broadcast_to(self.regime, (len(own), *self.regime.shape))
+            parts += [near - own, far - near, regime]
+        values = np.concatenate(parts, axis=-1)
+        values -= self.recipe.mean[lines, None]
+        values *= self.recipe.scale
+        return values

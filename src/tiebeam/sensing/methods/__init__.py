@@ -1,0 +1,1 @@
+"""One file a way of predicting spectra; `table` names them."""

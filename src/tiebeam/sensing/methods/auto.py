@@ -1,0 +1,58 @@
+"""The default: transfer networks at their best, blended with whatever else the data allow."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from tiebeam.progress import task
+from tiebeam.sensing.blend import blend
+from tiebeam.sensing.history import History
+from tiebeam.sensing.methods.base import Fit, Method
+from tiebeam.sensing.methods.frf import Frf
+from tiebeam.sensing.methods.networks import Networks
+from tiebeam.sensing.methods.power_sum import PowerSum
+from tiebeam.sensing.methods.ridge import Ridge, RidgePredictor
+from tiebeam.sensing.methods.transmissibility import Transmissibility
+
+NETWORKS = Networks(transfer=True, steps=20, both_directions=True)
+_MOST_EMPHASIS = 4.0
+
+
+@dataclass(frozen=True)
+class Auto(Method):
+    """The fields exist so that benchmarks can take one ingredient away at a time."""
+
+    ridge: Ridge = field(default_factory=Ridge)
+    networks: Networks | None = NETWORKS
+    others: Mapping[str, Method] = field(
+        default_factory=lambda: {"power-sum": PowerSum(), "frf": Frf()}
+    )
+
+    def fit(self, history: History, seed: int) -> Fit:
+        with task("Fitting the direct methods"):
+            fits = {"ridge": self.ridge.fit(history, seed)}
+            others = {
+                n: m.fit(history, seed) for n, m in self.others.items() if not m.lacks(history)
+            }
+        if self.networks is not None:
+            ridge = fits["ridge"].predictor
+            assert isinstance(ridge, RidgePredictor)
+            # The networks share one weight decay, so scale each feature by its worth to ridge.
+            emphasis = np.minimum(np.sqrt(ridge.penalties[0] / ridge.penalties), _MOST_EMPHASIS)
+            scale = (ridge.features.scale * emphasis).astype(np.float32)
+            features = replace(ridge.features, scale=scale)
+            fits["network"] = self.networks.fit_features(history, features, seed)
+        return blend_with_phases(history, fits | others, seed)
+
+
+def blend_with_phases(history: History, fits: dict[str, Fit], seed: int) -> Fit:
+    """Blend the fits, and again with transmissibility where the history has cross-spectra."""
+    # A sister unit starts from the network, and time histories come from the transmissibility.
+    keep = ("network", "transmissibility")
+    from_psds = blend(history, fits, keep)
+    if Transmissibility().lacks(history):
+        return from_psds
+    with task("Fitting the transmissibility"):
+        phased = fits | {"transmissibility": Transmissibility().fit(history, seed)}
+    return replace(blend(history, phased, keep), without_cross=from_psds)

@@ -1,0 +1,86 @@
+"""The frame shared by methods that solve each line directly."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+
+from tiebeam.sensing.arrays import Flags, Floats, Indices
+from tiebeam.sensing.history import History, Readings
+from tiebeam.sensing.lines import blocks, by_blocks, stretches
+from tiebeam.sensing.methods.base import Fit, Method, Predictor
+from tiebeam.sensing.methods.tuning import descend
+
+_LADDERS = {
+    "width": (0.0, 0.5, 1.0, 2.0, 4.0, 8.0),
+    "penalty": tuple(4.0**power for power in range(-7, 4)),
+}
+_TUNING_LINES = 256
+_TUNING_VALUES = 4_000_000
+
+
+class LinePredictor(Predictor):
+    """A predictor whose fields are all arrays with the line first."""
+
+    @abstractmethod
+    def predict_lines(self, readings: Readings) -> Floats: ...
+
+    def take_lines(self, lines: slice | Indices) -> Self:
+        return type(self)(**{name: values[lines] for name, values in vars(self).items()})
+
+    def predict_db(self, readings: Readings) -> Floats:
+        def predict(lines: slice) -> Floats:
+            return self.take_lines(lines).predict_lines(readings.take(lines))
+
+        _, records, inputs = readings.db.shape
+        return by_blocks(predict, len(readings.db), records * inputs**2)
+
+
+class ClosedForm(Method):
+    @abstractmethod
+    def solve(self, history: History, lines: slice, records: Flags) -> LinePredictor:
+        """Fit some lines on some records."""
+
+    def held_out_db(self, history: History, lines: slice) -> Floats:
+        predicted = np.empty_like(history.output_db[lines])
+        for records in history.splits[1:]:
+            fitted = self.solve(history, lines, records)
+            predicted[:, ~records] = fitted.predict_lines(history.readings.take(lines, ~records))
+        return predicted
+
+    def fit(self, history: History, seed: int) -> Fit:
+        held_out_db, parts = np.empty_like(history.output_db), []
+        for lines in blocks(history.line_count, _values_a_line(history)):
+            held_out_db[lines] = self.held_out_db(history, lines)
+            parts.append(self.solve(history, lines, history.splits[0]))
+        whole = {name: np.concatenate([vars(p)[name] for p in parts]) for name in vars(parts[0])}
+        return Fit(type(parts[0])(**whole), held_out_db)
+
+
+@dataclass(frozen=True)
+class Pooled(ClosedForm):
+    """A closed form whose pooling of neighbouring lines and penalty are chosen on held-out folds."""
+
+    name: ClassVar[str]
+    width: float = 1.0  # lines
+    penalty: float = 4.0**-2
+
+    def fit(self, history: History, seed: int) -> Fit:
+        wanted = min(_TUNING_LINES, max(16, _TUNING_VALUES // _values_a_line(history)))
+
+        def held_out_error(settings: dict[str, float]) -> float:
+            trial = replace(self, **settings)
+            return sum(
+                history.squared_error(trial.held_out_db(history, lines), lines)
+                for lines in stretches(history.line_count, wanted)
+            )
+
+        best = replace(self, **descend(held_out_error, _LADDERS, vars(self)))
+        chosen = f"pooled over ±{best.width:g} lines; penalty {best.penalty:.2g}"
+        return replace(ClosedForm.fit(best, history, seed), choices={self.name: chosen})
+
+
+def _values_a_line(history: History) -> int:
+    inputs = len(history.inputs)
+    return inputs * max(inputs, len(history.outputs)) * max(history.record_count, inputs)

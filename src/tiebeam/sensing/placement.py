@@ -1,0 +1,147 @@
+"""Which sensors to keep, and how well they predict the rest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tiebeam.data.channel import find_channels
+from tiebeam.data.spectra import Spectra
+from tiebeam.errors import SettingsError, list_names
+from tiebeam.parallel import run_tasks
+from tiebeam.sensing.arrays import Flags
+from tiebeam.sensing.comparison import held_out_folds
+from tiebeam.sensing.decibels import bridged_db, to_psd
+from tiebeam.sensing.history import FOLDS, History, Readings, Roles, as_names
+from tiebeam.sensing.methods.ridge import Ridge
+from tiebeam.sensing.scores import error_db
+from tiebeam.sensing.selection import Unexplained, choose_sensors
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_POINTS_ON_CURVE = 8
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The best sensors of one number."""
+
+    sensors: tuple[str, ...]  # chosen on all records
+    rms_db: float  # of `ridge`, on records that played no part in their fold's choice or fit
+    agreement: float  # mean share of these sensors that a fold's own choice included
+
+
+@dataclass(frozen=True, repr=False)
+class Placement:
+    keep: int
+    predicted: tuple[str, ...]
+    curve: tuple[Choice, ...]  # by rising number of sensors
+
+    @property
+    def choice(self) -> Choice:
+        return next(choice for choice in self.curve if len(choice.sensors) == self.keep)
+
+    @property
+    def sensors(self) -> tuple[str, ...]:
+        return self.choice.sensors
+
+    def to_dict(self) -> dict[str, Any]:
+        curve = [{"count": len(choice.sensors), **vars(choice)} for choice in self.curve]
+        return {**vars(self.choice), "predicted": self.predicted, "curve": curve}
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self.to_dict()["curve"])
+
+    def __repr__(self) -> str:
+        return f"<Placement: keep {', '.join(self.sensors)}; {self.choice.rms_db:.2f} dB RMS>"
+
+
+@dataclass(frozen=True, eq=False)
+class _Rules:
+    counts: list[int]
+    required: list[int]
+    allowed: list[int]
+    wanted: Flags
+
+    def choose(self, spectra: Spectra) -> list[list[int]]:
+        everyone = Roles(list(range(len(spectra.channels))), [], [])
+        start = Unexplained.of(History.of(spectra, everyone))
+        return [
+            choose_sensors(start, n, self.required, self.allowed, self.wanted) for n in self.counts
+        ]
+
+    def rest(self, sensors: list[int]) -> list[int]:
+        return [n for n in np.flatnonzero(self.wanted).tolist() if n not in sensors]
+
+
+def place_sensors(
+    spectra: Spectra,
+    keep: int,
+    *,
+    required: Sequence[str] = (),
+    forbidden: Sequence[str] = (),
+    outputs: Sequence[str] = (),
+    loads: Sequence[str] = (),
+    folds: int = FOLDS,
+) -> Placement:
+    """Choose `keep` sensors to predict `outputs`, or else all the other points.
+
+    `forbidden` points and `outputs` can't carry a sensor, and `loads` take no part.
+    """
+
+    def positions(names: Sequence[str], option: str) -> list[int]:
+        remedy = f"Choose among them with --{option}."
+        return sorted(set(find_channels(spectra.channels, as_names(names), spectra.source, remedy)))
+
+    left_out = positions(loads, "loads")
+    names = [channel.name for n, channel in enumerate(spectra.channels) if n not in left_out]
+    spectra = spectra.select_channels(names)
+    must, targets = positions(required, "require"), positions(outputs, "outputs")
+    barred = {*positions(forbidden, "forbid"), *targets}
+    if both := [names[n] for n in must if n in barred]:
+        raise SettingsError(f"{list_names(both)} can't be both required and without a sensor.")
+    allowed = [n for n in range(len(names)) if n not in barred]
+    fewest, most = max(1, len(must)), min(len(allowed), len(names) - 1)
+    if not fewest <= keep <= most:
+        raise SettingsError(
+            f"--keep {keep} is impossible: {spectra.source} has {len(names)} points, of which "
+            f"{len(must)} must and {len(allowed)} may carry a sensor, and one must be left to "
+            f"predict. Keep at least {fewest} and at most {most}."
+        )
+    spread = np.geomspace(fewest, min(most, max(2 * keep, _POINTS_ON_CURVE)), 2 * _POINTS_ON_CURVE)
+    counts = sorted({keep, *np.round(spread).astype(int).tolist()})
+    rules = _Rules(counts, must, allowed, np.isin(range(len(names)), targets or range(len(names))))
+
+    fold = held_out_folds(spectra, folds)
+    final = rules.choose(spectra)
+    held = [fold == n for n in np.unique(fold)]
+    by_fold = list(run_tasks(partial(_try_fold, spectra, rules), held, "Choosing sensors"))
+    curve = []
+    for sensors, trials in zip(final, zip(*by_fold, strict=True), strict=True):
+        theirs, squares, values = zip(*trials, strict=True)
+        agreement = float(np.mean([np.isin(sensors, chosen).mean() for chosen in theirs]))
+        rms_db = float(np.sqrt(sum(squares) / sum(values)))
+        curve.append(Choice(tuple(names[n] for n in sensors), rms_db, agreement))
+    predicted = tuple(names[n] for n in rules.rest(final[counts.index(keep)]))
+    return Placement(keep, predicted, tuple(curve))
+
+
+def held_out_squares(past: Spectra, new: Spectra, roles: Roles) -> tuple[float, int]:
+    """The sum and count of `ridge`'s squared errors on `new`, when fitted on `past`."""
+    predictor = Ridge().fit(History.of(past, roles), seed=0).predictor
+    predicted = to_psd(predictor.predict_db(Readings(bridged_db(new.psd, roles.inputs)[0])))
+    errors = error_db(predicted.swapaxes(0, 1), new.psd[..., roles.outputs])
+    return float(np.nansum(errors**2)), int((~np.isnan(errors)).sum())
+
+
+def _try_fold(spectra: Spectra, rules: _Rules, held: Flags) -> list[tuple[list[int], float, int]]:
+    past, new = (spectra.take_records(np.flatnonzero(records)) for records in (~held, held))
+    return [
+        (sensors, *held_out_squares(past, new, Roles(sensors, rules.rest(sensors), [])))
+        for sensors in rules.choose(past)
+    ]
