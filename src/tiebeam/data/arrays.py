@@ -10,6 +10,8 @@ from tiebeam.errors import DataError
 
 def frozen(values: ArrayLike, dtype: DTypeLike | None, dimensions: int, what: str) -> NDArray[Any]:
     """A read-only view of the values. The caller's own array stays writable."""
+    if dtype is np.float64 and getattr(getattr(values, "dtype", None), "kind", "") == "c":
+        raise DataError(f"{what} must be real numbers, not complex ones.")
     try:
         array = np.asarray(values, dtype=dtype).view()
     except (TypeError, ValueError) as error:

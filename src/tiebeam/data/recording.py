@@ -33,6 +33,8 @@ class Recording:
                 f"{where} has {self.samples.shape[1]} columns and {len(self.channels)} channel "
                 "names. Name each column."
             )
+        if not self.samples.size:
+            raise DataError(f"{where} has no samples. Give a row for each instant.")
         if not 0 < self.sample_rate_hz < np.inf:
             raise DataError(f"{where} needs a positive sample rate, not {self.sample_rate_hz}.")
 

@@ -86,6 +86,11 @@ class Spectra:
                 f"{self.source}: PSDs of shape {self.psd.shape} don't fit {shape[0]} records in "
                 f"{len(self.groups)} group entries, {shape[1]} lines and {shape[2]} channels."
             )
+        if self.cross is not None and self.cross.shape != (*shape, shape[2]):
+            raise DataError(
+                f"{self.source}: cross-spectra need the shape {(*shape, shape[2])}, "
+                f"not {self.cross.shape}."
+            )
         if len(set(self.records)) < len(self.records):
             name, _ = Counter(self.records).most_common(1)[0]
             raise DataError(f"{self.source} has two records named '{name}'. Rename one.")

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 
 # In pint's notation. Its own list won't do: there g is the gram, gal the gallon, mil an angle,
 # and a radian converts to a strain.
@@ -86,11 +87,10 @@ _SPELLINGS = {
     "degF": "°f",
     "percent": "%",
 }
-# Case is free, except where it tells milli from mega, or a metre from a prefix.
+# Case is free, except where it tells mPa from MPa, or a unit from a letter in a name.
+_SPELT_ALIKE = Counter(name.casefold() for name in [*DEFINITIONS, "a", "k"])
 _NAME_BY_SPELLING = {
-    name.casefold(): name
-    for name in DEFINITIONS
-    if len(name) > 1 and name[0] not in "mM" and name.casefold() != "nm"
+    name.casefold(): name for name in DEFINITIONS if _SPELT_ALIKE[name.casefold()] == 1
 } | {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings.split()}
 _WORD = re.compile(r"(?:[^\W\d_]|[°%'])+")
 _SUPERSCRIPTS = re.compile("[⁻⁰¹²³⁴-⁹]+")

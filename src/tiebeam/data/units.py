@@ -14,7 +14,7 @@ from tiebeam.data.unit_names import DEFINITIONS, is_decibels, is_known, plain_sp
 from tiebeam.errors import DataError
 
 _SQUARE_PER_HZ = re.compile(r"(?:\((?P<product>.+)\)|(?P<word>[^*/^()]+))\^2/Hz")
-_LEVEL = re.compile(r"dB re\.? *(?P<amount>\d+\.?\d*(?:e-?\d\d?)?) *(?P<unit>.+)")
+_LEVEL = re.compile(r"dB re\.? *(?P<amount>\d+\.?\d*(?:e-?\d\d?)?) *(?P<unit>.+)", re.IGNORECASE)
 
 
 def convert(
@@ -71,9 +71,14 @@ def _scale_and_offset(found: str, wanted: str) -> tuple[float, float] | None:
     if plain_spelling(found) == plain_spelling(wanted):
         return 1.0, 0.0
     if is_decibels(found) or is_decibels(wanted):
-        return _between_levels(found, wanted)
+        return (
+            (1.0, 0.0) if found.casefold() == wanted.casefold() else _between_levels(found, wanted)
+        )
     start, end = _parse(found), _parse(wanted)
-    if start is None or end is None or start.dimensionality != end.dimensionality:
+    if start is None or end is None:
+        is_same = plain_spelling(found).casefold() == plain_spelling(wanted).casefold()
+        return (1.0, 0.0) if is_same else None
+    if start.dimensionality != end.dimensionality:
         return None
     try:
         zero, one = (float(_registry().convert(value, start, end)) for value in (0.0, 1.0))

@@ -43,6 +43,7 @@ def write_model(model: StoredModel, path: PathLike) -> None:
         "package_version": model.package_version,
         "kind": model.kind,
         "header": model.header,
+        "arrays": sorted(model.arrays),  # a damaged zip directory can hide members
     }
     text = np.frombuffer(json.dumps(manifest, allow_nan=False).encode(), dtype=np.uint8)
     arrays = {MANIFEST: text} | {name: model.arrays[name] for name in sorted(model.arrays)}
@@ -72,8 +73,11 @@ def read_model(path: PathLike, kind: str | None = None) -> StoredModel:
                 f"{path} has model format {manifest['format_version']}, from the newer tiebeam "
                 f"{manifest['package_version']}. This is tiebeam {__version__}: upgrade it."
             )
+        listed = manifest.pop("arrays", [])
         if {name: type(value) for name, value in manifest.items()} != _MANIFEST_TYPES:
             raise ValueError("the manifest has other fields than a model's")
+        if listed != sorted(arrays):
+            raise ValueError("the arrays are not those that the manifest lists")
         if kind not in (None, manifest["kind"]):
             raise ModelFileError(
                 f"{path} is a model for `tiebeam {manifest['kind']}`. "

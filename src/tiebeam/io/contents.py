@@ -164,14 +164,16 @@ class DataFile:
 
 def _is_fast(table: Table, column: int, options: ReadOptions) -> bool:
     """Whether the times are those of a vibration record: in seconds, or less than one apart."""
+    _, channel = role_of(table.channels[column]) or (None, table.channels[column])
+    if channel.unit in ("s", "ms", "us", "ns"):
+        return True
     times = read_times(table, column, options.date_format).dropna()
     if isinstance(times, pd.DatetimeIndex):
         return bool((times.microsecond != 0).any())
     if times.dtype == object:
         return any("." in text and ":" in text for text in times[:100])
-    _, channel = role_of(table.channels[column]) or (None, table.channels[column])
     steps = np.diff(np.unique(times))
-    return channel.unit in ("s", "ms", "us", "ns") or bool(len(steps) and np.median(steps) < 1)
+    return bool(len(steps) and np.median(steps) < 1)
 
 
 def _guarded(blocks: Iterable[Block], path: Path) -> Iterator[Block]:

@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import re
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ from tiebeam.errors import DataError
 from tiebeam.io.formats.toa5 import is_toa5, toa5_header
 from tiebeam.io.limits import MOST_LINE_CHARACTERS, check_columns, check_expansion
 from tiebeam.io.options import ReadOptions
-from tiebeam.io.tables.cells import MISSING, find_decimal, is_number
+from tiebeam.io.tables.cells import MISSING, find_decimal, is_number, unescape_formula
 from tiebeam.io.tables.header import HEAD_ROWS, find_header
 from tiebeam.io.tables.headings import Role, find_roles
 from tiebeam.io.tables.table import Table
@@ -108,10 +109,11 @@ def _read_head(text: str, source: str, options: ReadOptions) -> tuple[_Layout, s
     data = rows[header.first_data_row :]
     width = max(len(header.channels), *map(len, data), 0)
     check_columns(width, source)
-    channels = header.channels + [Channel("")] * (width - len(header.channels))
+    channels = [Channel(unescape_formula(c.name), c.unit) for c in header.channels]
+    channels += [Channel("")] * (width - len(channels))
     roles = find_roles(channels)
     text_columns = [roles[role] for role in (Role.RECORD, Role.GROUP, Role.LABEL) if role in roles]
-    cells = (cell for row in data for n, cell in enumerate(row) if n not in text_columns)
+    cells = (cell for row in data for n, cell in enumerate(row[:200]) if n not in text_columns)
     decimal = find_decimal(list(cells), source, options.decimal, comma_is_likely=separator == ";")
     start = sum(map(len, lines[: line_after[header.first_data_row - 1]]))
     layout = _Layout(source, separator, decimal, channels, text_columns)
@@ -133,27 +135,22 @@ def _tabbed(line: str) -> str:
 
 
 def _find_separator(lines: Sequence[str]) -> str:
-    """The first mark that splits most of the last rows, and a row with text, into as many cells."""
+    """The mark that frees the most numbers in the last rows, and that splits a header too."""
     filled = [line for line in lines if line.strip()]
-    sample = filled[-9:]
-    fallback = None
+    candidates = []
     for separator in ("\t", ";", ",", "|", _SPACES):
-        if separator != _SPACES and not any(separator in line for line in sample[-2:]):
-            continue
-        rows = list(_split(sample, separator))
-        widths = sorted(len(row) for row in rows[-3:])
-        width = widths[len(widths) // 2] if widths else 0
-        if width < 2 or (separator == _SPACES and not any(map(is_number, rows[-1]))):
-            continue
-        fallback = fallback or separator
-        if any(
-            len(row) >= max(2, width - 1) and not all(map(is_number, row))
-            for row in _split(filled[:-1] or filled, separator)
-        ):
-            return separator
-    # One column, in which a comma is a decimal mark.
-    one_column = all(is_number(line) for line in sample[1:])
-    return ";" if one_column else fallback or ","
+        rows = [row for row in _split(filled[-9:], separator) if "".join(row).strip()][-3:]
+        width = sorted([*map(len, rows), 0])[(len(rows) + 1) // 2]
+        numbers = sum(is_number(cell) for row in rows for cell in row[:200])
+        if width > 1 and (numbers or separator != _SPACES):
+            has_header = any(
+                len(row) >= max(2, width - 1) and not all(map(is_number, row))
+                for row in _split(filled[:-1] or filled, separator)
+            )
+            candidates.append((has_header, separator != _SPACES and numbers, separator))
+    has_header, _, separator = max(candidates, key=lambda c: c[:2], default=(False, 0, ","))
+    one_column = not has_header and all(is_number(line) for line in filled[1:][-8:])
+    return ";" if one_column else separator  # in one column, a comma is a decimal mark
 
 
 def _parse_block(text: str, layout: _Layout, first_row: int) -> tuple[Table, int]:
@@ -172,7 +169,9 @@ def _parse_block(text: str, layout: _Layout, first_row: int) -> tuple[Table, int
         frame, rows = _parse_regular(text, separator, layout), np.array(numbers, dtype=np.int64)
     if frame is None or len(frame) != len(rows):
         raise DataError(f"{layout.source} has unpaired quotes from row {first_row} on. Pair them.")
-    columns = [values.to_numpy() for _, values in frame.items()]
+    is_float = (frame.dtypes == np.float64).to_numpy()
+    floats = iter(frame.loc[:, is_float].to_numpy().T)  # at once, which matters with thousands
+    columns = [next(floats) if is_float[n] else frame[n].to_numpy() for n in range(width)]
     return Table(layout.source, layout.channels, columns, rows, layout.decimal, escaped=True), count
 
 
@@ -180,23 +179,30 @@ def _parse_regular(text: str, separator: str, layout: _Layout) -> pd.DataFrame |
     width = len(layout.channels)
     # An empty first row fixes the width, or pandas would take surplus cells for an index.
     empty_row = '""' + separator * (width - 1) + "\n"
-    missing: Any = {n: [""] if n in layout.text_columns else list(MISSING) for n in range(width)}
-    try:
-        frame = pd.read_csv(
-            io.BytesIO((empty_row + text).encode()),
+    data = (empty_row + text).encode()
+
+    def parse(**how: Any) -> pd.DataFrame:
+        frame: pd.DataFrame = pd.read_csv(
+            io.BytesIO(data),
             sep=separator,
             decimal=layout.decimal,
             header=None,
-            dtype=dict.fromkeys(layout.text_columns, object),
-            keep_default_na=False,
-            na_values=missing,
+            converters=dict.fromkeys(layout.text_columns, sys.intern),  # keeps the group "007"
             skip_blank_lines=False,
             skipinitialspace=True,
             low_memory=False,
+            **how,
         )
+        return frame.iloc[1:]
+
+    try:
+        frame = parse(keep_default_na=False, na_values=list(MISSING))
     except pd.errors.ParserError:
         return None
-    return frame.iloc[1:]
+    # "NA" may be a name. Marks for each column would say so, but are slow with thousands.
+    if doubtful := [column for column in layout.text_columns if frame[column].hasnans]:
+        frame[doubtful] = parse(usecols=layout.text_columns, na_filter=False)[doubtful]
+    return frame
 
 
 def _regular_rows(

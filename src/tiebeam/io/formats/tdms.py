@@ -1,6 +1,7 @@
 """National Instruments TDMS files, through npTDMS, which applies the scaling."""
 
 import logging
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 import numpy as np
 from nptdms import TdmsFile
 from nptdms.log import log_manager
+from numpy.typing import NDArray
 
 from tiebeam.data.channel import Channel
 from tiebeam.data.unit_names import plain_spelling
@@ -46,17 +48,59 @@ def read_tdms(path: Path, options: ReadOptions, notes: list[str]) -> Iterator[Ta
         elif step and not (step == 1 and options.sample_rate):  # LabVIEW writes 1 for "unknown"
             step_s = convert(np.array([step]), axis, Channel("x", "s"), str(path)).item()
             rate_hz = roundest_rate_hz(step_s, 1e-9)
-        rows_a_block = max(1, 2 * BLOCK_VALUES // len(channels))
-        for start in range(0, length, rows_a_block):
-            rows = np.arange(start, min(start + rows_a_block, length))
-            with _doubts_refused():
-                columns = [channel.read_data(start, len(rows)) for channel in channels]
-            if any(len(column) != len(rows) for column in columns):
-                raise EOFError("a channel ends early")
+        done = 0
+        for columns in _blocks(file, channels):
+            rows = np.arange(done, done + len(columns[0]))
             if is_spectrum:
                 columns.append(properties.get("wf_start_offset", 0) + rows * step)
             columns = [c.astype(np.uint8) if c.dtype == bool else c for c in columns]
             yield Table(str(path), headings, columns, rows + 1, sample_rate_hz=rate_hz)
+            done += len(rows)
+        if done != length:
+            raise EOFError("a channel ends early")
+
+
+def _blocks(file: Any, channels: list[Any]) -> Iterator[list[NDArray[Any]]]:
+    """Equal runs of every channel's scaled values."""
+    rows = max(1, BLOCK_VALUES // len(channels))
+    with _doubts_refused():
+        first_chunk = len(next(channels[0].data_chunks()))
+    if first_chunk > 8 * rows and all(channel.dtype.kind != "O" for channel in channels):
+        yield from _spooled_blocks(channels, rows)
+        return
+    chunks, ended = file.data_chunks(), False
+    waiting: list[list[NDArray[Any]]] = [[] for _ in channels]
+    counts = np.zeros(len(channels), dtype=np.int64)
+    while not ended:
+        with _doubts_refused():
+            while counts.min() < rows and (chunk := next(chunks, None)) is not None:
+                for n, channel in enumerate(channels):
+                    if len(part := chunk[channel.group_name][channel.name]):
+                        waiting[n].append(part[:])
+                        counts[n] += len(part)
+        ready = int(counts.min())
+        if ready:
+            columns = [np.concatenate(parts) for parts in waiting]
+            yield [column[:ready] for column in columns]
+            waiting, counts = [[column[ready:]] for column in columns], counts - ready
+        ended = ready < rows
+
+
+def _spooled_blocks(channels: list[Any], rows: int) -> Iterator[list[NDArray[Any]]]:
+    """For a file that stores each channel in one piece, which npTDMS can only read whole."""
+    with tempfile.TemporaryFile() as spool:
+        places = []
+        for channel in channels:
+            places.append((spool.tell(), channel.dtype))
+            with _doubts_refused():
+                for chunk in channel.data_chunks():
+                    spool.write(np.ascontiguousarray(chunk[:], channel.dtype).view(np.uint8).data)
+        for start in range(0, len(channels[0]), rows):
+            count, columns = min(rows, len(channels[0]) - start), []
+            for offset, dtype in places:
+                spool.seek(offset + start * dtype.itemsize)
+                columns.append(np.frombuffer(spool.read(count * dtype.itemsize), dtype, count))
+            yield columns
 
 
 def _unit(properties: dict[str, Any]) -> object:

@@ -71,6 +71,7 @@ def _function(
         "rsp_dir": 0,
         "ref_node": 0,
         "ref_dir": 0,
+        "orddenom_spec_data_type": 0,
         "ordinate_axis_units_lab": _fitted(channel.unit or "NONE", _UNIT_WIDTH, path),
         "abscissa_spacing": int(is_even),
         "x": even if is_even else abscissa,

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from python_calamine import CalamineWorkbook, SheetTypeEnum
 
-from tiebeam.errors import DataError
+from tiebeam.errors import DataError, list_names
 from tiebeam.io.formats.parts import choose_part
 from tiebeam.io.limits import MOST_WORKBOOK_CELLS, check_values, check_zip
 from tiebeam.io.options import ReadOptions
-from tiebeam.io.tables.cells import find_decimal
+from tiebeam.io.tables.cells import find_decimal, is_number
 from tiebeam.io.tables.header import HEAD_ROWS, find_header
 from tiebeam.io.tables.table import Table
 
@@ -27,10 +27,11 @@ def read_workbook(path: Path, options: ReadOptions, notes: list[str]) -> Iterato
         _check_sizes(path)
     with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
         names = [s.name for s in workbook.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
-        sizes = {name: _size(workbook.get_sheet_by_name(name)) for name in names if names[1:]}
-        parts = [(name, sizes.get(name, "")) for name in names if sizes.get(name, "one")]
-        if not parts:
-            raise DataError(f"{path} has only empty sheets. Export it again.")
+        parts = (
+            [(names[0], "a sheet")]
+            if len(names) == 1
+            else _data_sheets(workbook, names, path, notes)
+        )
         name, _ = parts[choose_part(parts, options.part, str(path), "sheets")]
         rows = workbook.get_sheet_by_name(name).to_python(
             skip_empty_area=False, preserve_errors=True
@@ -46,8 +47,22 @@ def read_workbook(path: Path, options: ReadOptions, notes: list[str]) -> Iterato
     yield Table(source, header.channels, columns, numbers, decimal)
 
 
-def _size(sheet: Any) -> str:
-    return f"{sheet.height} rows, {sheet.width} columns" if sheet.height else ""
+def _data_sheets(
+    workbook: CalamineWorkbook, names: list[str], path: Path, notes: list[str]
+) -> list[tuple[str, str]]:
+    """The name and size of each sheet that has numbers."""
+    parts, text_only = [], []
+    for name in names:
+        sheet = workbook.get_sheet_by_name(name)
+        if any(is_number(_text(cell)) for row in sheet.to_python(nrows=HEAD_ROWS) for cell in row):
+            parts.append((name, f"{sheet.height} rows, {sheet.width} columns"))
+        elif sheet.height:
+            text_only.append(name)
+    if not parts:
+        raise DataError(f"{path} has no sheet with numbers. Export it again.")
+    if text_only:
+        notes.append(f"{path}: left out the sheets without numbers, {list_names(text_only)}.")
+    return parts
 
 
 def _text(cell: Any) -> str:

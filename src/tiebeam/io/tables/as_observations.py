@@ -1,7 +1,6 @@
 """A table as observations: optional `group`, `time` and `label`; other numbers are features."""
 
 import re
-import unicodedata
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from tiebeam.errors import DataError
 from tiebeam.io.options import ReadOptions
 from tiebeam.io.tables.cells import MISSING
 from tiebeam.io.tables.headings import Role
-from tiebeam.io.tables.table import Table
+from tiebeam.io.tables.table import Table, commonest_spellings
 from tiebeam.io.tables.times import read_times, time_column
 
 _WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]{0,14}))(?:[.,]0*)?")
@@ -24,11 +23,9 @@ _SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average"}
 def as_observations(table: Table, options: ReadOptions) -> tuple[Observations, list[str]]:
     """The observations in the table's order, and notes for the user."""
     _refuse_summary_row(table)
-    # A natural frequency is a feature like any other.
-    keys = {role: column for role, column in table.roles.items() if role != Role.FREQUENCY}
-    columns, notes = table.channel_columns(keys.values())
-    if Role.RECORD in keys and table.holds_numbers(keys[Role.RECORD]):
-        notes.append(f"{table.source}: left out the record numbers, which are no feature.")
+    keys = table.roles
+    used = [keys.get(role) for role in (Role.GROUP, Role.LABEL, Role.TIME, Role.DATE)]
+    columns, notes = table.channel_columns(used)
     labels = groups = times = None
     if (column := keys.get(Role.LABEL)) is not None:
         codes, texts = table.texts(column)
@@ -54,11 +51,8 @@ def merge_labels(codes: NDArray[np.intp], texts: list[str]) -> NDArray[Any] | No
     if all(number for number, there in zip(numbers, present, strict=True) if there):
         labels = [int(number[1]) if number else None for number in numbers]
         return np.array(labels, dtype=np.int64 if all(present) else object)[codes]
-    counts = np.bincount(codes, minlength=len(texts))
-    keys = [name_key(unicodedata.normalize("NFKC", text)) for text in texts]
-    ranked = sorted(zip(counts, map(str.isascii, texts), texts, keys, strict=True))
-    spelling = {key: text for _, _, text, key in ranked}
-    labels = [spelling[key] if there else None for key, there in zip(keys, present, strict=True)]
+    spellings = commonest_spellings(codes, texts)
+    labels = [text if there else None for text, there in zip(spellings, present, strict=True)]
     return np.array(labels, dtype=object)[codes]
 
 
@@ -84,6 +78,8 @@ def _note_duplicates(observations: Observations, table: Table) -> list[str]:
     if observations.times is None:
         return []
     keys = pd.DataFrame({"time": observations.times, "first": observations.features[:, 0]})
+    if observations.groups is not None:
+        keys["group"] = pd.factorize(observations.groups)[0]
     suspects = np.flatnonzero(keys.duplicated(keep=False))
     if not len(suspects):
         return []

@@ -58,7 +58,7 @@ def _stream(
     wanted: Sequence[str] | None,
 ) -> RecordStream:
     column = axis_column(head)
-    keys = [column, *(c for role, c in head.roles.items() if role != Role.FREQUENCY)]
+    keys = [column, *map(head.roles.get, (Role.RECORD, Role.GROUP, Role.DATE))]
     columns, notes = head.channel_columns(keys, wanted)
     channels = tuple(head.channels[c] for c in columns)
     for channel in channels:

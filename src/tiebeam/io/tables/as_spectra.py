@@ -24,7 +24,8 @@ def as_spectra(
     table: Table, axis: int, name: str, wanted: Sequence[str] | None = None
 ) -> tuple[Spectra, list[str]]:
     """The spectra, with records in order of first appearance, and notes for the user."""
-    columns, notes = table.channel_columns([axis, *table.roles.values()], wanted)
+    keys = [axis, table.roles.get(Role.RECORD), table.roles.get(Role.GROUP)]
+    columns, notes = table.channel_columns(keys, wanted)
     channels = tuple(table.channels[column] for column in columns)
     check_psd_units(channels, table.source)
     if Role.RECORD in table.roles:
@@ -102,7 +103,8 @@ def _groups(table: Table, rows: NDArray[np.intp], records: list[str]) -> tuple[s
     if (mixed := codes[rows] != codes[rows[:, :1]]).any():
         record, line = np.unravel_index(mixed.argmax(), mixed.shape)
         raise DataError(
-            f"{table.locate(int(rows[record, line]), column)} puts record '{records[record]}' in a "
-            "second group. Give each record one group."
+            f"{table.locate(int(rows[record, line]), column)} puts record '{records[record]}' in "
+            f"'{names[codes[rows[record, line]]]}', but row {table.rows[rows[record, 0]]} in "
+            f"'{names[codes[rows[record, 0]]]}'. Give each record one group."
         )
     return tuple(names[code] for code in codes[rows[:, 0]])

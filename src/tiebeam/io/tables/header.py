@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tiebeam.data.channel import Channel
 from tiebeam.data.unit_names import looks_like_unit
 from tiebeam.errors import DataError
-from tiebeam.io.tables.cells import MISSING, is_number, unescape_formula
+from tiebeam.io.tables.cells import MISSING, is_number
 from tiebeam.io.tables.headings import bare_unit, find_roles, parse_headings
 
 HEAD_ROWS = 200  # the header must stand within these
@@ -47,7 +47,7 @@ def find_header(head: Sequence[Row], source: str) -> Header:
             f"{source} has no header in its first {HEAD_ROWS} rows. "
             "Put a row with the name of each column above the numbers."
         )
-    names = [unescape_formula(cell) for cell in rows[header]]
+    names = rows[header]
     below = next((position for position in rows if position > header), None)
     if below is not None and _are_units(rows[below], numeric, 0):
         return Header(parse_headings(names, rows[below]), below + 1)

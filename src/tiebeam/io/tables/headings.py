@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from enum import StrEnum
 
@@ -51,11 +52,13 @@ def parse_headings(headings: Sequence[str], units: Sequence[str] = ()) -> list[C
         and (match := _IN_PARENTHESES.fullmatch(channel.name))
     }
     # Beside `acc (E)`, the N of `acc (N)` is north and not the newton.
-    distinct = len({channel.key for channel in rounded.values()}) == len(rounded)
+    counts = Counter(channel.key for channel in rounded.values())
     all_units = all(looks_like_unit(channel.unit or "") for channel in rounded.values())
     for position, channel in rounded.items():
         unit = channel.unit or ""
-        is_unit = looks_like_unit(unit) and distinct and (all_units or not unit.isupper())
+        is_unit = (
+            looks_like_unit(unit) and counts[channel.key] == 1 and (all_units or len(unit) > 1)
+        )
         if is_unit or channel.key in _ROLE_BY_NAME:
             channels[position] = channel
     stated = [*map(bare_unit, units), *[None] * len(channels)]

@@ -1,6 +1,7 @@
 """The table that every tabular format is read into: named columns, and each row's place."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -62,6 +63,9 @@ class Table:
     def names(self, column: int) -> tuple[NDArray[np.intp], list[str]]:
         """As `texts`, for a column in which every row needs one."""
         codes, names = self.texts(column)
+        if column == self.roles.get(Role.GROUP):  # a group typed two ways must not be split
+            merged, distinct = pd.factorize(np.array(commonest_spellings(codes, names), object))
+            codes, names = merged[codes], list(distinct)
         if "" in names:
             row = int((codes == names.index("")).argmax())
             raise DataError(f"{self.locate(row, column)} is empty. Fill it in on every row.")
@@ -109,10 +113,12 @@ class Table:
         )
 
     def channel_columns(
-        self, keys: Iterable[int | None], wanted: Sequence[str] | None = None
+        self, keys: Sequence[int | None], wanted: Sequence[str] | None = None
     ) -> tuple[list[int], list[str]]:
-        """The numeric columns besides the keys, and a note on any others that hold something."""
-        taken = set(keys)
+        """The numeric columns besides the keys in use, and a note on the columns left over."""
+        # A natural frequency is a channel like any other, but no label or record number is.
+        reserved = {column for role, column in self.roles.items() if role != Role.FREQUENCY}
+        taken = reserved.union(keys)
         named = self.named_columns()
         columns = [column for column in named if column not in taken]
         if wanted is not None:
@@ -130,8 +136,12 @@ class Table:
         if text := sorted(set(columns) - set(numeric)):
             names_left = list_names(self.channels[column].name for column in text)
             notes.append(f"{self.source}: left out {names_left}, where there are no numbers.")
-        if 0 not in named and not self.is_blank(0):
-            notes.append(f"{self.source}: left out the first column, a saved row index.")
+        if unused := sorted(reserved.difference(keys)):
+            names_left = list_names(self.channels[column].name for column in unused)
+            notes.append(f"{self.source}: left out {names_left}, which is not a channel's name.")
+        unnamed = sorted(set(range(len(self.columns))) - set(named))
+        if index := [str(column + 1) for column in unnamed if not self.is_blank(column)]:
+            notes.append(f"{self.source}: left out column {', '.join(index)}, a saved row index.")
         return numeric, notes
 
     def named_columns(self) -> list[int]:
@@ -175,6 +185,15 @@ class Table:
                 "thousands separators, or name the other mark with --decimal."
             )
         return DataError(f"{self.locate(row, column)} holds '{cell[:40]}', not a number. {remedy}")
+
+
+def commonest_spellings(codes: NDArray[np.intp], texts: list[str]) -> list[str]:
+    """For each text, the commonest of those that differ from it only in case or a full stop."""
+    counts = np.bincount(codes, minlength=len(texts)).tolist()
+    keys = [name_key(unicodedata.normalize("NFKC", text)).removesuffix(".") for text in texts]
+    ranks = [(n, text.isascii(), -len(text), text) for n, text in zip(counts, texts, strict=True)]
+    spelling = {key: rank[-1] for rank, key in sorted(zip(ranks, keys, strict=True))}
+    return [spelling[key] for key in keys]
 
 
 def missing_channels(source: str, wanted: Iterable[str], found: Iterable[Channel]) -> DataError:

@@ -15,11 +15,13 @@ from tiebeam.io.tables.headings import Role
 from tiebeam.io.tables.table import Table
 
 _CLOCK = re.compile(r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)?")
+_ISO_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d")
 _YEAR_FIRST = re.compile(r"\d{4}[-/.]\d")
 _YEAR_LAST = re.compile(
     r"\d{1,2}(?P<mark>[-/.])\d{1,2}(?P=mark)(?P<year>\d{4}|\d\d)(?P<rest>\D.*)?"
 )
-_ZONE = re.compile(r":\d\d(\.\d+)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)$")
+_ZONE_ALONE = re.compile(r"(Z|[+-]\d\d(:?\d\d)?)$")
+_ZONE = re.compile(rf":\d\d(\.\d+)? ?{_ZONE_ALONE.pattern}")
 
 
 def time_column(table: Table) -> int | None:
@@ -35,10 +37,14 @@ def read_times(table: Table, column: int, date_format: str | None) -> "pd.Index[
         return pd.TimedeltaIndex(values).total_seconds()
     if values.dtype.kind in "fiu":
         return pd.Index(table.numbers(column))
+    if not date_format and (dates := _clean_timestamps(values)) is not None:
+        return dates
     codes, texts = table.texts(column)
-    first = next((text for text in texts if text), "")
-    if not date_format and (not first or is_number(first)):
+    # One wrong cell must not decide what the column is.
+    examples = [text for text in texts[:20] if text]
+    if not date_format and 2 * sum(map(is_number, examples)) >= len(examples):
         return pd.Index(table.numbers(column))
+    first = next((text for text in examples if _possible_formats(text)), "".join(examples[:1]))
     date_column = table.roles.get(Role.DATE, column)
     if date_column != column and _CLOCK.fullmatch(first):
         days, day_texts = table.texts(date_column)
@@ -46,9 +52,23 @@ def read_times(table: Table, column: int, date_format: str | None) -> "pd.Index[
         texts = [f"{day_texts[day]} {texts[code]}" for day, code in zip(days, codes, strict=True)]
         codes, first = np.arange(len(texts)), texts[0]
     formats = [date_format] if date_format else _possible_formats(first)
+    if not formats and table.holds_numbers(column) and not _CLOCK.fullmatch(first):
+        return pd.Index(table.numbers(column))
     if not formats:
         return pd.Index(texts, dtype=object).take(codes)
     return _parse_dates(table, column, codes, texts, formats)[codes]
+
+
+def _clean_timestamps(values: NDArray[Any]) -> pd.DatetimeIndex | None:
+    """The quick way through a logger's million rows, if every one is a plain ISO timestamp."""
+    if not _ISO_TIMESTAMP.match(str(values[0])):
+        return None
+    try:
+        zoned = bool(_ZONE.search(values[0]))
+        dates = pd.to_datetime(values, format="ISO8601", utc=zoned, cache=False)
+    except (TypeError, ValueError):
+        return None
+    return pd.DatetimeIndex(dates)
 
 
 def _possible_formats(example: str) -> list[str]:
@@ -56,11 +76,20 @@ def _possible_formats(example: str) -> list[str]:
         return ["ISO8601"]
     if match := _YEAR_LAST.fullmatch(example):
         mark, year = match["mark"], "%Y" if len(match["year"]) == 4 else "%y"
-        clock = _guess_format(f"2001-01-01{match['rest'] or ''}").removeprefix("%Y-%m-%d")
+        clock = _clock_format(match["rest"] or "")
         orders = ["%d.%m."] if mark == "." else [f"%d{mark}%m{mark}", f"%m{mark}%d{mark}"]
         return [order + year + clock for order in orders]
     guess = _guess_format(example)
     return [guess] if "%Y" in guess or "%y" in guess else []
+
+
+def _clock_format(clock: str) -> str:
+    """` 2:30:05 PM` gives ` %I:%M:%S %p`."""
+    hours = "%I" if re.search("[AP]M", clock, re.IGNORECASE) else "%H"
+    fields = iter([hours, "%M", "%S", "%f"])
+    clock, zoned = _ZONE_ALONE.subn("", clock.replace("%", "%%"))
+    form = re.sub(r"\d+", lambda digits: next(fields, digits[0]), clock)
+    return re.sub("(?i)[AP]M", "%p", form) + "%z" * zoned
 
 
 def _guess_format(example: str) -> str:
