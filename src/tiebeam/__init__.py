@@ -39,6 +39,8 @@ if TYPE_CHECKING:
     from tiebeam.sensing.specification import Specification as Specification
     from tiebeam.sensing.specification import margins as margins
     from tiebeam.sensing.welch import estimate_spectra as estimate_spectra
+    from tiebeam.simulate.masonry.campaign import simulate_wall as simulate_wall
+    from tiebeam.simulate.masonry.wall import Wall as Wall
     from tiebeam.simulate.shell.campaign import simulate_shell as simulate_shell
     from tiebeam.simulate.shell.campaign import simulate_shell_records as simulate_shell_records
     from tiebeam.simulate.shell.description import ShellDescription as ShellDescription
@@ -54,6 +56,8 @@ _MODULE_BY_NAME = {
     "margins": "sensing.specification",
     "Prediction": "sensing.prediction",
     "load": "loading",
+    "simulate_wall": "simulate.masonry.campaign",
+    "Wall": "simulate.masonry.wall",
     "simulate_shell": "simulate.shell.campaign",
     "simulate_shell_records": "simulate.shell.campaign",
     "ShellDescription": "simulate.shell.description",

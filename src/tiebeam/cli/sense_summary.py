@@ -70,9 +70,7 @@ def _say_margins(margins: "pd.DataFrame") -> None:
 
 def say_comparison(comparison: "SensingComparison") -> None:
     ranked = sorted(comparison.results.items(), key=lambda item: item[1].scores.rms_db)
-    say(
-        f"{len(comparison.records)} records, each scored while held out, in {comparison.folds} folds."
-    )
+    say(f"{len(comparison.records)} records, held out in {comparison.folds} folds.")
     say_table(
         ["Method", "RMS dB", "In ±3 dB", "Level dB", "In band", "Steps", "Fit s"],
         [

@@ -55,7 +55,9 @@ def on_model_lines(spectra: Spectra, model: SensorModel) -> Spectra:
             "were estimated with a Hann window and half overlap."
         )
     cross = None if spectra.cross is None else spectra.cross[:, lines]
-    return replace(spectra, psd=spectra.psd[:, lines], frequency_hz=wanted, cross=cross)
+    return replace(
+        spectra, psd=spectra.psd[:, lines], frequency_hz=wanted.astype(np.float64), cross=cross
+    )
 
 
 def in_units_of(spectra: Spectra, wanted: Sequence[Channel]) -> Spectra:

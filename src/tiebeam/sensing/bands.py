@@ -18,6 +18,7 @@ _LEAST_SPREAD_DB = 1e-3
 _MOST_SCENARIOS = 48
 # No record can vouch for a level outside the history, so this share of the excess is assumed.
 _LEVEL_DOUBT = 0.05
+_SQUARED_MEAN_OVER_VARIANCE = 2 / np.pi  # of the absolute value of a Gaussian error
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,13 +44,14 @@ class Bands:
         }
 
         def pooled(sums: Floats, counts: Floats, width: float) -> Floats:
-            return np.maximum(smooth(sums, width) / smooth(counts, width), _LEAST_SPREAD_DB)
+            spread: Floats = np.maximum(
+                smooth(sums, width) / smooth(counts, width), _LEAST_SPREAD_DB
+            )
+            return spread
 
         def without_each_fold(power: float, width: float) -> Floats:
-            others = (
-                np.einsum("lko,jk->ljo", a, 1 - np.eye(a.shape[1])) for a in (sums[power], counts)
-            )
-            return pooled(*others, width)  # type: ignore[call-arg]
+            others = 1 - np.eye(len(in_fold))
+            return pooled(others @ sums[power], others @ counts, width)
 
         def surprise(setting: tuple[float, float]) -> float:
             """Minus the log likelihood of Laplace errors, each fold judged by the others."""
@@ -65,13 +67,14 @@ class Bands:
             np.quantile(errors[..., n][scored[..., n] >= scored[..., n].max()], _TAILS)
             for n in range(errors.shape[-1])
         ]
+        lower, upper = np.transpose(quantiles)
         kept = np.linspace(0, history.record_count - 1, min(history.record_count, _MOST_SCENARIOS))
         independent = min(len(kept), history.group_count)
         return cls(
             spread_db=pooled(sums[exponent].sum(axis=1), counts.sum(axis=1), width),
             exponent=exponent,
             # The band always holds the prediction itself.
-            quantiles=np.clip(np.transpose(quantiles), [[-np.inf], [0]], [[0], [np.inf]]),
+            quantiles=np.stack([np.minimum(lower, 0), np.maximum(upper, 0)]),
             scenarios=errors[:, kept.astype(int)],
             scenario_factor=float(
                 stdtrit(independent - 1, _TAILS[1]) * np.sqrt(1 + 1 / independent)
@@ -83,11 +86,11 @@ class Bands:
 
         The variances are those of the outputs given the live inputs, and given all inputs.
         """
-        # Past the limit that the history supports, errors are taken to grow with the misfit itself.
-        growth = verdict.novelty**self.exponent * verdict.misfit_excess ** (1 - self.exponent)
-        square = (self.spread_db * growth[:, None]) ** 2
+        square = (self.spread_db * verdict.novelty[:, None] ** self.exponent) ** 2
         # What dead sensors knew is lost either in proportion or outright; take the worse.
-        # 2/pi turns a variance into the square of a mean absolute error.
         lost = np.maximum(variance_db2 - usual_db2, 0)
-        square += lost * np.maximum(square / usual_db2, 2 / np.pi)
-        return np.sqrt(square + (_LEVEL_DOUBT * verdict.level_excess_db) ** 2)
+        square += lost * np.maximum(square / usual_db2, _SQUARED_MEAN_OVER_VARIANCE)
+        # Where the inputs no longer predict each other, the outputs are just as far off.
+        square += verdict.unexplained[:, None] * np.maximum(variance_db2, self.spread_db**2)
+        spread_db: Floats = np.sqrt(square + (_LEVEL_DOUBT * verdict.level_excess_db) ** 2)
+        return spread_db

@@ -69,7 +69,8 @@ def _pooled_weights(moments: Floats, width: float) -> Floats:
     stride = max(1, int(width / 2))
     weights = best_weights(smooth(moments, width)[::stride])
     nearest = np.minimum(np.round(np.arange(len(moments)) / stride), len(weights) - 1)
-    return weights[nearest.astype(int)]
+    by_line: Floats = weights[nearest.astype(int)]
+    return by_line
 
 
 def blend(history: History, fits: Mapping[str, Fit], keep: Collection[str] = ()) -> Fit:

@@ -12,7 +12,7 @@ import numpy as np
 
 from tiebeam.nn.lanes import Lanes, Weights
 from tiebeam.progress import task
-from tiebeam.sensing.arrays import Floats
+from tiebeam.sensing.arrays import Flags, Floats
 from tiebeam.sensing.history import History
 from tiebeam.sensing.line_features import FeatureView
 from tiebeam.sensing.lines import stretches
@@ -80,7 +80,7 @@ class Chains:
         )
 
     def run(
-        self, records: Floats, penalties: Floats, runs: list[slice], kept: int
+        self, records: Flags, penalties: Floats, runs: list[slice], kept: int
     ) -> tuple[Floats, list[Floats]]:
         """Train `kept` lanes on all records, followed by one lane a fold for each setting.
 

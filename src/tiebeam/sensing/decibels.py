@@ -13,7 +13,8 @@ NO_POWER_DB = -370.0  # a prediction of zero or less; about the least that float
 
 def to_db(psd: Floats) -> Floats:
     with np.errstate(divide="ignore"):
-        return np.maximum(10 * np.log10(np.maximum(psd, 0)), NO_POWER_DB).astype(np.float32)
+        db: Floats = np.maximum(10 * np.log10(np.maximum(psd, 0)), NO_POWER_DB).astype(np.float32)
+        return db
 
 
 def to_psd(db: Floats) -> Floats:

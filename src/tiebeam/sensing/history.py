@@ -8,7 +8,8 @@ import numpy as np
 
 from tiebeam.data.channel import Channel, find_channels
 from tiebeam.data.spectra import Spectra
-from tiebeam.errors import DataError, SettingsError, list_names
+from tiebeam.data.units import signal_unit
+from tiebeam.errors import DataError, SettingsError, list_names, warn
 from tiebeam.sensing.arrays import Complexes, Flags, Floats, Indices
 from tiebeam.sensing.decibels import bridged_db
 from tiebeam.sensing.scores import WORST_ERROR_DB
@@ -17,6 +18,7 @@ MIN_GROUPS = 3
 FOLDS = 5
 # Small rather than zero, so that a line without any usable record still has a mean.
 _UNUSABLE = 1e-6
+_LOAD_UNITS = ("N", "kN", "lbf", "Pa", "kPa", "psi")
 
 
 def assign_folds(groups: Sequence[str], folds: int = FOLDS) -> Indices:
@@ -67,6 +69,7 @@ class Roles:
                 role_by_position[position] = role
         if not inputs:
             found["inputs"] = [n for n in range(len(spectra.channels)) if n not in role_by_position]
+            _warn_of_loads(spectra, found["inputs"], found["outputs"])
         if not found["inputs"]:
             raise SettingsError(
                 f"{spectra.source} has no channel left to predict from. Name fewer outputs."
@@ -121,8 +124,8 @@ class History:
             usable=np.where(dropped, _UNUSABLE, 1).astype(np.float32),
             fold=assign_folds(spectra.groups),
             group_count=len(set(spectra.groups)),
-            silent_outputs=output_silent.all(axis=1),
-            silent_inputs=input_silent.all(axis=(1, 2)),
+            silent_outputs=np.asarray(output_silent.all(axis=1)),
+            silent_inputs=np.asarray(input_silent.all(axis=(1, 2))),
             inputs=tuple(spectra.channels[n] for n in roles.inputs),
             outputs=tuple(spectra.channels[n] for n in roles.outputs),
             load_db=bridged_db(spectra.psd, roles.loads)[0] if roles.loads else None,
@@ -146,7 +149,8 @@ class History:
     def shares(self, lines: slice, records: Flags) -> Floats:
         """(line, 1, chosen record): weights whose product with values gives their mean."""
         usable = self.usable[lines][:, None, records]
-        return usable / usable.sum(axis=-1, keepdims=True)
+        shares: Floats = usable / usable.sum(axis=-1, keepdims=True)
+        return shares
 
     def scored(self, lines: slice | Indices = slice(None)) -> Floats:
         """(line, record, output): 1 where an output was really measured, else nearly 0."""
@@ -166,6 +170,16 @@ class History:
         squares = np.square(self.errors_db(predicted_db)).sum(axis=(0, 1), dtype=np.float64)
         errors: Floats = np.sqrt(squares / self.scored().sum(axis=(0, 1), dtype=np.float64))
         return errors
+
+
+def _warn_of_loads(spectra: Spectra, inputs: list[int], outputs: list[int]) -> None:
+    is_load = [signal_unit(channel.unit) in _LOAD_UNITS for channel in spectra.channels]
+    suspects = [spectra.channels[n].name for n in inputs if is_load[n]]
+    if suspects and outputs and not any(is_load[n] for n in outputs):
+        warn(
+            f"{list_names(suspects)} look like loads, but count as inputs, which must be measured "
+            f"in service too. If they won't be, add --loads {','.join(suspects)}."
+        )
 
 
 def _check_history(spectra: Spectra, columns: list[int]) -> None:

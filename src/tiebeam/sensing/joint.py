@@ -51,7 +51,8 @@ class Joint:
     def between(self, rows: Sequence[int], columns: Sequence[int]) -> Floats:
         """(band, row, column) of the covariance, with the level set free."""
         block = self.covariance[:, list(rows)][:, :, list(columns)].astype(np.float64)
-        return block + _LEVEL_FREEDOM_DB**2 * (self.covariance.shape[-1] > 1)
+        freed: Floats = block + _LEVEL_FREEDOM_DB**2 * (self.covariance.shape[-1] > 1)
+        return freed
 
     def by_line(self, by_band: Floats) -> Floats:
         return by_band.repeat(self.lines_a_band, axis=0)[: len(self.mean_db)]
@@ -77,7 +78,7 @@ class Given:
     precision: Floats  # (band, known, known)
 
     def deviations(self, db: Floats) -> tuple[Floats, Floats]:
-        """Each record's level above the history's (record,), and what is left (line, record, known)."""
+        """Each record's level above the history's, and what is left (line, record, known)."""
         deviation = db[..., self.known] - self.joint.mean_db[:, None, self.known]
         level = np.median(deviation.mean(axis=-1), axis=0)
         return level, deviation - level[:, None]

@@ -76,19 +76,22 @@ class LineFeatures:
     mean: Floats  # (line, feature)
     scale: Floats  # (feature,)
     level_range_db: Floats  # (line, 2)
-    regimes: Regimes | None  # None leaves out the neighbouring lines too
-    removes_level: bool = True
+    regimes: Regimes | None
+    neighbours: bool
+    removes_level: bool
 
     @classmethod
-    def fit(cls, history: History, *, context: bool, removes_level: bool = True) -> "LineFeatures":
-        """`context` adds the neighbouring lines and the regime to the line's own inputs."""
+    def fit(
+        cls, history: History, *, neighbours: bool, regime: bool, removes_level: bool
+    ) -> "LineFeatures":
         db = history.readings.db
         level = db.mean(axis=-1)
         raw = cls(
             mean=np.zeros((len(db), 1), np.float32),
             scale=np.ones(1, np.float32),
             level_range_db=np.stack([level.min(axis=1), level.max(axis=1)], axis=-1),
-            regimes=Regimes.fit(db) if context else None,
+            regimes=Regimes.fit(db) if regime else None,
+            neighbours=neighbours,
             removes_level=removes_level,
         )
         view, means, variances = raw.of(db), [], []
@@ -96,7 +99,7 @@ class LineFeatures:
             values = view.features(lines)
             means.append(values.mean(axis=1))
             variances.append(values.var(axis=1))
-        group = _group_of_features(db.shape[-1], context)
+        group = raw.group_of_features(db.shape[-1])
         variance = np.concatenate(variances).mean(axis=0)
         # Decibels share one scale, so a channel that hardly varies isn't blown up into noise.
         in_db = (group == GROUPS.index("inputs")) | (group == GROUPS.index("neighbours"))
@@ -110,18 +113,15 @@ class LineFeatures:
         return len(self.scale)
 
     def group_of_features(self, input_count: int) -> Indices:
-        return _group_of_features(input_count, self.regimes is not None)
+        regimes = 0 if self.regimes is None else _MOST_REGIMES
+        sizes = (input_count, 1, 2 * input_count * self.neighbours, regimes)
+        return np.repeat(np.arange(len(GROUPS)), sizes)
 
     def take_lines(self, lines: slice | Indices) -> "LineFeatures":
         return replace(self, mean=self.mean[lines], level_range_db=self.level_range_db[lines])
 
     def of(self, db: Floats) -> "FeatureView":
         return FeatureView(self, db, None if self.regimes is None else self.regimes.locate(db))
-
-
-def _group_of_features(input_count: int, context: bool) -> Indices:
-    sizes = (input_count, 1, 2 * input_count * context, _MOST_REGIMES * context)
-    return np.repeat(np.arange(len(GROUPS)), sizes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,10 +142,11 @@ class FeatureView:
         own, level = self.db[lines], self.level_db(lines)
         lowest, highest = self.recipe.level_range_db[lines].T[..., None, None]
         parts = [own - level, np.clip(level, lowest, highest)]
-        if self.regime is not None:
+        if self.recipe.neighbours:
             near, far = (smooth(self.db, width, lines) for width in (NEAR_LINES, FAR_LINES))
-            regime = np.broadcast_to(self.regime, (len(own), *self.regime.shape))
-            parts += [near - own, far - near, regime]
+            parts += [near - own, far - near]
+        if self.regime is not None:
+            parts.append(np.broadcast_to(self.regime, (len(own), *self.regime.shape)))
         values = np.concatenate(parts, axis=-1)
         values -= self.recipe.mean[lines, None]
         values *= self.recipe.scale

@@ -64,6 +64,6 @@ class SensorModel:
 
     def __repr__(self) -> str:
         return (
-            f"<SensorModel '{self.method}': {len(self.inputs)} inputs, {len(self.outputs)} outputs, "
-            f"{len(self.frequency_hz)} lines>"
+            f"<SensorModel '{self.method}': {len(self.inputs)} inputs, "
+            f"{len(self.outputs)} outputs, {len(self.frequency_hz)} lines>"
         )

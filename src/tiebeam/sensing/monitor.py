@@ -66,7 +66,8 @@ class _Evidence:
     def novelty(self, typical_misfit: float) -> Floats:
         """(line,): near 1 for a familiar record. It weighs the line and the whole record alike."""
         nearby = smooth(np.sqrt(self.distance), _NOVELTY_LINES)
-        return np.sqrt(nearby * self.misfit) / typical_misfit
+        novelty: Floats = np.sqrt(nearby * self.misfit) / typical_misfit
+        return novelty
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,13 +75,13 @@ class Verdict:
     alive: tuple[int, ...]  # the inputs to use
     findings: list[Finding]
     novelty: Floats  # (line,)
-    misfit_excess: float  # misfit over its limit, and at least 1
+    unexplained: Floats  # (line,): squared distance beyond what the history allows; mostly 0
     level_excess_db: float  # beyond the history's range, and at least 0
 
 
 @dataclass(frozen=True, eq=False)
 class Monitor:
-    """The channels' joint behaviour, and how far held-out records of the history strayed from it."""
+    """The channels' joint behaviour, and how far held-out past records strayed from it."""
 
     joint: Joint  # inputs, then outputs
     level_range_db: tuple[float, float]
@@ -96,10 +97,12 @@ class Monitor:
         from scipy.special import stdtrit
 
         db, inputs = history.readings.db, range(len(history.inputs))
-        by_record = {}
+        by_record: dict[int, _Evidence] = {}
         for records in history.splits[1:]:
             given = Joint.fit([db, history.output_db], history.usable, records).given(inputs)
-            by_record |= {n: _Evidence.of(given, db[:, [n]]) for n in np.flatnonzero(~records)}
+            by_record |= {
+                n: _Evidence.of(given, db[:, [n]]) for n in np.flatnonzero(~records).tolist()
+            }
         past = [by_record[n] for n in sorted(by_record)]
         joint = Joint.fit([db, history.output_db], history.usable, history.splits[0])
         levels = np.median(db.mean(axis=-1) - joint.mean_db[:, inputs].mean(-1, keepdims=True), 0)
@@ -164,8 +167,9 @@ class Inspector:
             )
             findings.append(Finding(record, "changed structure", message))
         novelty = evidence.novelty(monitor.typical_misfit)
-        misfit_excess = max(1, evidence.misfit / monitor.misfit_limit)
-        return Verdict(alive, findings, novelty, misfit_excess, excess_db)
+        beyond = max(0, 1 - (monitor.misfit_limit / evidence.misfit) ** 2)
+        unexplained = beyond * smooth(evidence.distance, _NOVELTY_LINES)
+        return Verdict(alive, findings, novelty, unexplained, excess_db)
 
     def _suspect(self, evidence: _Evidence, db: Floats, alive: tuple[int, ...]) -> int | None:
         """The position in `alive` of the sensor most likely to be wrong, if any is."""

@@ -41,22 +41,25 @@ class Prediction:
         return tuple(dict.fromkeys(finding.record for finding in self.findings))
 
     def warn_of_findings(self) -> None:
-        """One warning for each finding, or for each cause and sensor where many records share it."""
+        """Warn of each finding, and in one line of the many that share a cause and a sensor."""
         alike = defaultdict(list)
         for finding in self.findings:
             alike[finding.cause, finding.channel].append(finding)
         for findings in alike.values():
             for finding in findings[:_WARNINGS_OF_A_KIND]:
-                without = " It is predicted without that sensor" if finding.channel else ""
-                band = f"{without}, with a wider band." if without else " The band is wider."
-                warn(f"Record '{finding.record}' is unfamiliar: {finding.message}.{band}")
+                without = "without that sensor and " if finding.channel else ""
+                warn(
+                    f"Record '{finding.record}' is unfamiliar: {finding.message}. "
+                    f"It is predicted {without}with a wider band."
+                )
             if others := [finding.record for finding in findings[_WARNINGS_OF_A_KIND:]]:
                 warn(f"The same ({findings[0].cause}) holds for {list_names(others)}.")
 
     def scenarios(self, record: int) -> Floats:
         """(scenario, line, output): the PSDs if this record erred as each held-out one did."""
         errors_db = self.bands[record].scenarios.swapaxes(0, 1) * self.spread_db[record]
-        return self.psd[record] * 10 ** (errors_db.astype(np.float64) / 10)
+        psd: Floats = self.psd[record] * 10 ** (errors_db.astype(np.float64) / 10)
+        return psd
 
     def scores(self) -> Scores | None:
         """How the prediction did, where the data held measured outputs too."""

@@ -29,7 +29,8 @@ def bounds_db(estimate_db: Floats, scenarios_db: Floats, factor: float) -> tuple
 
 def _cell_edges_hz(frequency_hz: Floats) -> Floats:
     widths = line_widths_hz(frequency_hz)
-    return frequency_hz[0] - widths[0] / 2 + np.concatenate([[0], np.cumsum(widths)])
+    edges: Floats = frequency_hz[0] - widths[0] / 2 + np.concatenate([[0], np.cumsum(widths)])
+    return edges
 
 
 def _bands(frequency_hz: Floats, kind: str) -> list[tuple[float, float, float]]:

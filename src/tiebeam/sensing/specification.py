@@ -49,9 +49,8 @@ class Specification:
                 "0 Hz, and PSDs in linear units, not decibels."
             )
         order = np.argsort(lines, kind="stable")
-        for name, value in dict(
-            frequency_hz=lines[order], psd=psd[order], channels=channels
-        ).items():
+        checked = {"frequency_hz": lines[order], "psd": psd[order], "channels": channels}
+        for name, value in checked.items():
             object.__setattr__(self, name, value)
 
     @classmethod
@@ -86,7 +85,9 @@ class Specification:
         for output, column in column_by_output.items():
             values = self.psd[:, column].astype(np.float64)
             values = convert(values, self.channels[column], outputs[output], self.source)
-            logs = np.interp(*map(np.log, (frequency_hz[inside], self.frequency_hz, values)))
+            logs = np.interp(
+                np.log(frequency_hz[inside]), np.log(self.frequency_hz), np.log(values)
+            )
             limits[inside, output] = np.exp(logs)
         return limits
 

@@ -51,7 +51,7 @@ class Sweep:
         ]
 
     def run(self) -> Iterator[tuple[Indices, Trained]]:
-        """Yield each block's line numbers and results; outputs are dB (line, lane, record, output)."""
+        """Yield each block's lines and results. Outputs are dB (line, lane, record, output)."""
         order = -1 if self.downward else 1
         blocks = self._blocks()[::order]
         size = max(sum(run.stop - run.start for run in block) for block in blocks)
@@ -71,8 +71,12 @@ class Sweep:
             targets = (self.history.output_db[numbers] - level_db) / self.output_scale_db
             # Centring spares float32 a large offset. Each lane's bias undoes it exactly.
             centre = targets.mean(axis=1, keepdims=True)
-            arrays = (features.mT, (targets - centre).mT, self.history.usable[numbers])
-            lines = Lines(*(_pad_records(values[rows]) for values in arrays), steps)  # type: ignore[call-arg]
+            lines = Lines(
+                features=_pad_records(features.mT[rows]),
+                targets=_pad_records((targets - centre).mT[rows]),
+                usable=_pad_records(self.history.usable[numbers[rows]]),
+                steps=steps,
+            )
             prior = Weights(*(p if len(p) == 1 else p[numbers[rows]] for p in self.prior))
             carry, trained = train_chain(
                 carry, prior, lines, lanes, transfer=self.transfer, kept_lanes=self.kept_lanes

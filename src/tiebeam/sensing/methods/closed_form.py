@@ -60,7 +60,7 @@ class ClosedForm(Method):
 
 @dataclass(frozen=True)
 class Pooled(ClosedForm):
-    """A closed form whose pooling of neighbouring lines and penalty are chosen on held-out folds."""
+    """A closed form whose pooling of lines and penalty are chosen on held-out folds."""
 
     name: ClassVar[str]
     width: float = 1.0  # lines

@@ -32,7 +32,8 @@ def _nonnegative_mix(design: Floats, weights: Floats | float = 1.0) -> Floats:
         for load, row in enumerate(gram):
             change = (target[load] - (row * mix).sum(axis=0)) / row[load]
             mix[load] = np.maximum(mix[load] + change, 0)
-    return np.moveaxis(mix, 0, -1) / size[..., 0, :]
+    solution: Floats = np.moveaxis(mix, 0, -1) / size[..., 0, :]
+    return solution
 
 
 @dataclass(frozen=True, eq=False)

@@ -35,7 +35,8 @@ class NetworkPredictor(Predictor):
             units = np.tanh(features[:, None] @ self.hidden[lines].mT)
             outputs = units @ self.readout[lines].mT + self.bias[lines, :, None]
             outputs += features[:, None] @ self.linear[lines].mT
-            return outputs.mean(axis=1) * self.output_scale_db + view.level_db(lines)
+            db: Floats = outputs.mean(axis=1) * self.output_scale_db + view.level_db(lines)
+            return db
 
         size = readings.db.shape[1] * (self.features.count + self.readout[0].size)
         return by_blocks(predict, len(readings.db), size)
@@ -52,7 +53,9 @@ class Networks(Method):
     plain: bool = False  # bare log PSDs and no penalties, as a yardstick for benchmarks
 
     def fit(self, history: History, seed: int) -> Fit:
-        features = LineFeatures.fit(history, context=False, removes_level=not self.plain)
+        features = LineFeatures.fit(
+            history, neighbours=False, regime=False, removes_level=not self.plain
+        )
         return self.fit_features(history, features, seed)
 
     def fit_features(

@@ -81,10 +81,12 @@ class _Block:
 class Ridge(Method):
     """The pooling width and a penalty for each group of features are chosen on held-out folds."""
 
-    context: bool = True
+    neighbours: bool = True
+    regime: bool = True
+    removes_level: bool = True
 
     def fit(self, history: History, seed: int) -> Fit:
-        features = LineFeatures.fit(history, context=self.context)
+        features = LineFeatures.fit(history, **vars(self))
         view = features.of(history.readings.db)
         group = features.group_of_features(len(history.inputs))
         size = features.count * max(features.count + len(history.outputs), history.record_count)

@@ -49,7 +49,8 @@ class Sister(Method):
     def _her_lines(self, shift: Floats | float) -> Indices:
         lines = np.arange(len(self.frequency_hz))
         hers = np.interp(self.frequency_hz / (1 + shift), self.frequency_hz, lines)
-        return np.round(hers).astype(np.intp)
+        nearest: Indices = np.round(hers).astype(np.intp)
+        return nearest
 
     def _shift(self, history: History) -> Floats:
         """(line,): the relative change of frequency under which her model fits best."""

@@ -16,7 +16,10 @@ from tiebeam.sensing.methods.closed_form import LinePredictor, Pooled
 
 def _filtered_power(cross: Complexes, filters: Complexes) -> Floats:
     """(line, record, output): `T^H Gxx T`."""
-    return np.maximum((filters.conj()[:, None] * (cross @ filters[:, None])).sum(axis=2).real, 0)
+    power: Floats = np.maximum(
+        (filters.conj()[:, None] * (cross @ filters[:, None])).sum(axis=2).real, 0
+    )
+    return power
 
 
 def _input_power(db: Floats, typical_db: Floats) -> Floats:
@@ -49,15 +52,10 @@ class Transmissibility(Pooled):
         assert history.readings.cross is not None
         assert history.output_cross is not None
         read, inner = with_neighbours(lines, self.width, history.line_count)
-        among, to_outputs, known_db, wanted_db = (
-            values[read][:, records]
-            for values in (
-                history.readings.cross,
-                history.output_cross,
-                history.readings.db,
-                history.output_db,
-            )
-        )
+        among = history.readings.cross[read][:, records]
+        to_outputs = history.output_cross[read][:, records]
+        known_db = history.readings.db[read][:, records]
+        wanted_db = history.output_db[read][:, records]
         shares = history.shares(read, records)
         typical_input_db = shares @ known_db
         power = _input_power(known_db, typical_input_db)

@@ -1,0 +1,124 @@
+"""The `sense predict` command."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tiebeam.cli import sense_summary
+from tiebeam.cli.console import say
+from tiebeam.cli.options import NO_WORKERS, Names, Output, Reading, Workers
+from tiebeam.cli.sense_data import read_for_model
+from tiebeam.errors import SettingsError
+from tiebeam.io.atomic import atomic_output, check_outputs
+from tiebeam.io.options import DEFAULT_READING
+from tiebeam.io.suffixes import UFF_SUFFIXES, check_signal_suffix, check_table_suffix
+
+if TYPE_CHECKING:
+    from tiebeam.sensing.model import SensorModel
+
+Writers = dict[Path, Callable[[Path], None]]
+
+
+def predict(
+    model: Path,
+    data: list[Path],
+    /,
+    *,
+    output: Output,
+    dead: Names = (),
+    levels: Path | None = None,
+    peaks: Path | None = None,
+    findings: Path | None = None,
+    spec: Path | None = None,
+    margins: Path | None = None,
+    time_history: Path | None = None,
+    reading: Reading = DEFAULT_READING,
+    workers: Workers = NO_WORKERS,
+) -> None:
+    """Predict the model's outputs, with a 90% band, and check each record against the history.
+
+    Parameters
+    ----------
+    model
+        A model from `sense fit`.
+    data
+        New records: spectra, time records, or folders of them.
+    output
+        The predicted spectra to write: a table, or .uff.
+    dead
+        Inputs to do without, because their sensors have failed or are missing from the data.
+    levels
+        A table to write of overall, octave and third-octave RMS, with bounds.
+    peaks
+        A table to write of the highest peaks, with bounds.
+    findings
+        A table to write of the unfamiliar records and their likely causes.
+    spec
+        A specification, as a table of breakpoints: frequency, then PSD.
+    margins
+        A table to write of the margins against --spec.
+    time_history
+        A folder to write the outputs' time histories in. It needs time records throughout.
+    """
+    check_signal_suffix(output)
+    for path in filter(None, (levels, peaks, findings, margins)):
+        check_table_suffix(path)
+    named = [output, levels, peaks, findings, margins]
+    check_outputs(named, [model, spec, *data])
+    if margins and not spec:
+        raise SettingsError("--margins needs a specification. Give one with --spec.")
+    from tiebeam.io.write import write_spectra, write_table
+    from tiebeam.sensing import readout, specification
+    from tiebeam.sensing.predicting import predict_spectra
+    from tiebeam.sensing.storage import load_model
+
+    fitted = load_model(model)
+    limits = None if spec is None else specification.Specification.read(spec, reading)
+    with workers.start():
+        service = read_for_model(fitted, data, None if fitted.from_cross else False, reading)
+    prediction = predict_spectra(fitted, service, dead)
+    margin_table = None if limits is None else specification.margins(prediction, limits)
+
+    writers: Writers = {output: lambda path: write_table(prediction.to_frame(), path)}
+    if output.suffix.lower() in UFF_SUFFIXES:
+        writers[output] = partial(write_spectra, prediction.to_spectra())
+    for table, make in ((levels, readout.rms_levels), (peaks, readout.peaks)):
+        if table is not None:
+            writers[table] = partial(write_table, make(prediction))
+    if findings is not None:
+        writers[findings] = partial(write_table, prediction.findings_frame())
+    if margins is not None and margin_table is not None:
+        writers[margins] = partial(write_table, margin_table)
+    if time_history is not None:
+        histories = _time_histories(fitted, data, time_history, reading)
+        check_outputs([*named, *histories], [model, spec, *data])
+        writers |= histories
+    _write_together(writers)
+    sense_summary.say_prediction(prediction, margin_table)
+    prediction.warn_of_findings()
+    say(f"Wrote {', '.join(str(path) for path in [*named, time_history] if path)}.")
+
+
+def _time_histories(
+    model: "SensorModel", data: list[Path], folder: Path, reading: Reading
+) -> Writers:
+    from tiebeam.io.read import read_recordings
+    from tiebeam.io.write import record_path, write_recording
+    from tiebeam.sensing.time_history import predict_time_history, transmissibility_of
+
+    transmissibility_of(model)
+    return {
+        record_path(folder, record.name, ".csv"): partial(
+            write_recording, predict_time_history(model, record)
+        )
+        for record in read_recordings(data, reading)
+    }
+
+
+def _write_together(writers: Writers) -> None:
+    """All the files appear, or none does."""
+    with ExitStack() as staged:
+        for path, write in writers.items():
+            write(staged.enter_context(atomic_output(path)))
