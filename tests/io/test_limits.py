@@ -37,6 +37,18 @@ def far_cell(path):
     workbook.save(path)
 
 
+def repeated_text(path):
+    pd.DataFrame({"a": [1]}).to_excel(path.with_name("plain.xlsx"))
+    cells = "".join(f'<row><c r="A{n}" t="s"><v>0</v></c></row>' for n in range(1, 2000))
+    with zipfile.ZipFile(path.with_name("plain.xlsx")) as plain, zipfile.ZipFile(path, "w") as book:
+        book.writestr("xl/sharedStrings.xml", f"<sst><si><t>{'x' * 10**5}</t></si></sst>")
+        book.writestr(
+            "xl/worksheets/sheet1.xml", f"<worksheet><sheetData>{cells}</sheetData></worksheet>"
+        )
+        for name in set(plain.namelist()) - set(book.namelist()):
+            book.writestr(name, plain.read(name))
+
+
 def lying_matlab_cell(path):
     scipy.io.savemat(path, {"s": {"c": np.array(["a", "b", "c"], dtype=object)}})
     path.write_bytes(
@@ -56,6 +68,7 @@ BOMBS = {
     "header.npz": lying_npz,
     "zeros.npz": packed_npz,
     "far.xlsx": far_cell,
+    "text.xlsx": repeated_text,
     "zeros.mat": lambda path: scipy.io.savemat(path, {"x": np.zeros(10**6)}, do_compression=True),
     "cell.mat": lying_matlab_cell,
     "empty.mat": unwritten_hdf5,

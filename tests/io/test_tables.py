@@ -72,6 +72,8 @@ def test_each_way_of_saving_gives_the_same_spectra(text_file, form):
         ("g^2/Hz", "g", "'a' in g, which is not the unit of a PSD"),
         ("g^2/Hz", "g/√Hz", "not the unit of a PSD"),
         ("g^2/Hz", "dB re 1 g^2/Hz", "not the unit of a PSD"),
+        ("[g^2/Hz]", "(g rms)", "not the unit of a PSD"),
+        (",b\n", ",b_dB\n", "'b_dB' in dB"),
         ("frequency_hz", "frequency [s]", "can't be converted to the Hz"),
         (ROWS, "", "no rows of data"),
         (CLEAN, "1,2\n3,4\n", "no header"),
@@ -90,6 +92,19 @@ def test_row_numbers_hold_across_blocks_and_empty_rows(text_file, monkeypatch):
     assert read_observations(path).features[:, 0].tolist() == [n for n in range(2, 300) if n % 7]
     with pytest.raises(DataError, match="row 300, column 'a' holds 'x'"):
         read_observations(text_file("\n".join(["a,label", *rows, "x,y"])))
+
+
+@pytest.mark.parametrize(("number", "cut"), [("1.25e-08", 1), ("1.25e-08", 4), ("12.345", 2)])
+def test_a_file_cut_within_its_last_number(text_file, number, cut):
+    text = "f,a\n" + "\n".join(f"{n},{number}" for n in range(20))
+    assert read_spectra(text_file(text)).psd[0, -1, 0] == float(number)
+    with pytest.raises(DataError, match=r"row 21 ends in .* cut short"):
+        read_spectra(text_file(text[:-cut]))
+
+
+def test_a_doubtful_header_is_named(text_file):
+    with pytest.warns(TiebeamWarning, match="took row 2 as the header"):
+        read_observations(text_file("deck,pier\nleft,right\n1,2\n"))
 
 
 def test_columns_left_out_are_named(text_file):

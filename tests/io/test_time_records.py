@@ -73,6 +73,11 @@ def test_a_long_record_streams_and_is_checked_to_its_end(record, monkeypatch):
         record(np.arange(2000) / 100, values=[n if n != 1800 else "" for n in range(2000)])
 
 
+def test_an_overload_mark_is_not_a_sample(record):
+    with pytest.raises(DataError, match=r"'a' is out of range \(9.9e\+37\) at sample 2"):
+        record([0, 1, 2], values=[1, 9.9e37, 2])
+
+
 def test_without_times_the_rate_is_an_option(text_file):
     path = text_file("a,b\n1,2\n3,4\n")
     with pytest.raises(DataError, match="--sample-rate"):

@@ -44,6 +44,12 @@ def test_the_default_grid_suits_every_file_in_any_order(tmp_path):
     assert read_spectra(paths).welch.resolution_hz == 50 / 16
 
 
+def test_time_records_take_the_lines_of_a_table_beside_them(tmp_path):
+    (tmp_path / "table.csv").write_text("f,a,b\n5,1,1\n7.5,1,1\n10,1,1\n")
+    write_recording(Recording(NOISE, 100, ("a", "b")), tmp_path / "record.csv")
+    assert read_spectra(tmp_path).frequency_hz.tolist() == [5, 7.5, 10]
+
+
 def test_a_folder_of_one_psd_table_a_record(tmp_path):
     (tmp_path / "run 2.txt").write_text("Freq (Hz)\ta\tb\n1\t3\t0\n2\t4\tbroken\n")
     (tmp_path / "run 1.csv").write_text("Frequency [Hz],a\n1,1\n2,2\n")

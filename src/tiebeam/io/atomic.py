@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -70,7 +71,8 @@ def _identity(path: Path) -> tuple[int, int] | str:
     with suppress(OSError):
         if (status := path.stat()).st_ino:
             return status.st_dev, status.st_ino
-    return os.path.normcase(os.path.realpath(path))
+    name = os.path.realpath(path)
+    return name.casefold() if sys.platform in ("darwin", "win32") else name
 
 
 def _check_is_file(path: Path) -> None:

@@ -13,6 +13,7 @@ from tiebeam.io.limits import check_values
 from tiebeam.io.tables.table import missing_channels
 
 BLOCK_VALUES = 2**21
+_OUT_OF_RANGE = 1e15  # instruments write an overload as 9.9e37 or the like
 # A signal that only touches its peak is there about as often as at the next value below.
 _CLIPPED_SAMPLES = 5
 _CLIPPED_RATIO = 4
@@ -65,7 +66,7 @@ class RecordStream:
                 continue
             empty = empty if done else np.asarray(np.isnan(block).all(axis=0))
             low, high = block.min(axis=0), block.max(axis=0)
-            if not np.isfinite([low, high]).all():
+            if not (np.abs([low, high]) < _OUT_OF_RANGE).all():
                 self._refuse_holes(block, empty, done)
             for extreme in (low, high):
                 clipped |= _piles_up(block, extreme, low, high)
@@ -79,9 +80,10 @@ class RecordStream:
     def _refuse_holes(
         self, block: NDArray[np.float64], empty: NDArray[np.bool_], done: int
     ) -> None:
-        if (wrong := np.isinf(block) | (np.isnan(block) != empty)).any():
+        if (wrong := (np.abs(block) >= _OUT_OF_RANGE) | (np.isnan(block) != empty)).any():
             sample, column = np.unravel_index(wrong.argmax(), wrong.shape)
-            what = "is infinite" if np.isinf(block[sample, column]) else "has no value"
+            value = block[sample, column]
+            what = f"is out of range ({value:g})" if abs(value) >= _OUT_OF_RANGE else "has no value"
             position = 0 if empty[column] else done + int(sample)
             raise DataError(
                 f"{self.source}: channel '{self.channels[column].name}' {what} at sample "

@@ -7,6 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
+
 from tiebeam.data.join import join_spectra
 from tiebeam.data.spectra import Spectra, WelchSettings
 from tiebeam.errors import DataError, SettingsError
@@ -62,12 +64,24 @@ def read_spectra(
                 sizes += found
             else:
                 results[file] = found
-        reader = replace(reader, welch=complete_settings(reader.welch, sizes)) if sizes else reader
+        if sizes:
+            stored = next((spectra for spectra, _ in results.values()), None)
+            asked = _like(stored) if stored and reader.welch == WelchSettings() else reader.welch
+            reader = replace(reader, welch=complete_settings(asked, sizes))
     if rest := [file for file in files if file not in results]:
         results.update(_on_files(reader.read, rest, "Reading spectra"))
     spectra = join_spectra([results[file][0] for file in files])
     warn_all(notes + [note for file in files for note in results[file][1]])
     return spectra
+
+
+def _like(stored: Spectra) -> WelchSettings:
+    """Settings that put time records on the lines of the spectra that come with them."""
+    lines_hz = stored.frequency_hz
+    if len(lines_hz) < 2:
+        return WelchSettings()
+    step_hz = float(np.ptp(lines_hz)) / (len(lines_hz) - 1)
+    return WelchSettings(step_hz, (max(lines_hz[0] - step_hz / 4, 0), lines_hz[-1] + step_hz / 4))
 
 
 def _on_files(

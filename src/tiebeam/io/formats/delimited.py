@@ -26,6 +26,8 @@ from tiebeam.io.tables.table import Table
 
 BLOCK_CHARACTERS = 8 * 2**20
 _SPACES = " "
+_ROWS_OF_ONE_FORM = 12
+_NUMBER_END = re.compile(r"[eE].*|[.,]\d*$|$")
 _SPACED_CELL = re.compile(r'"[^"]*"|\S+(?: [\[(]\S*[\])](?!\S))?')
 
 
@@ -42,9 +44,11 @@ def read_delimited(path: Path, options: ReadOptions, notes: list[str]) -> Iterat
     """Blocks of rows, so that a long time record never has to fit in memory."""
     with _text_blocks(path, options.encoding) as next_block:
         text = next_block().removeprefix("\ufeff")
-        layout, text, row = _read_head(text, str(path), options)
+        layout, text, row = _read_head(text, str(path), options, notes)
         while text:
             table, row_count = _parse_block(text, layout, row)
+            if not text.endswith("\n"):
+                _check_last_number(text, layout, row + row_count - 1)
             yield table
             row += row_count
             text = next_block()
@@ -90,7 +94,9 @@ def _next_line(file: io.TextIOBase, path: Path) -> str:
     return line
 
 
-def _read_head(text: str, source: str, options: ReadOptions) -> tuple[_Layout, str, int]:
+def _read_head(
+    text: str, source: str, options: ReadOptions, notes: list[str]
+) -> tuple[_Layout, str, int]:
     """The layout, the text below the header, and the number of its first row."""
     lines = [f"{line}\n" for line in text.split("\n", HEAD_ROWS)[:HEAD_ROWS]]
     if lines[0].count("\0") > len(lines[0]) // 4:
@@ -105,7 +111,7 @@ def _read_head(text: str, source: str, options: ReadOptions) -> tuple[_Layout, s
     for row in reader:
         rows.append(row)
         line_after.append(reader.line_num)
-    header = toa5_header(rows, source) if is_toa5(rows) else find_header(rows, source)
+    header = toa5_header(rows, source) if is_toa5(rows) else find_header(rows, source, notes)
     data = rows[header.first_data_row :]
     width = max(len(header.channels), *map(len, data), 0)
     check_columns(width, source)
@@ -173,6 +179,22 @@ def _parse_block(text: str, layout: _Layout, first_row: int) -> tuple[Table, int
     floats = iter(frame.loc[:, is_float].to_numpy().T)  # at once, which matters with thousands
     columns = [next(floats) if is_float[n] else frame[n].to_numpy() for n in range(width)]
     return Table(layout.source, layout.channels, columns, rows, layout.decimal, escaped=True), count
+
+
+def _check_last_number(text: str, layout: _Layout, row: int) -> None:
+    """A file cut within its last number still parses, and 1.5e-08 becomes 1.5."""
+    lines = text.rsplit("\n", _ROWS_OF_ONE_FORM + 1)[1:]
+    cells = [line.rpartition(layout.separator)[2].strip() for line in lines]
+    if len(cells) <= _ROWS_OF_ONE_FORM or not all(map(is_number, cells)):
+        return
+    # The digits of the exponent, or else the decimals.
+    *above, last = [re.sub(r"\d", "0", _NUMBER_END.findall(cell)[0]) for cell in cells]
+    if len(set(above)) == 1 and last != above[0] and ("e" in above[0].lower() or last < above[0]):
+        raise DataError(
+            f"{layout.source}, row {row} ends in '{cells[-1]}', which is shorter than the numbers "
+            "above it. If the file was cut short, export it again; otherwise end the row with a "
+            "line break."
+        )
 
 
 def _parse_regular(text: str, separator: str, layout: _Layout) -> pd.DataFrame | None:

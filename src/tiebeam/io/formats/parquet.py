@@ -18,8 +18,11 @@ from tiebeam.io.tables.table import Table
 
 
 def read_parquet(path: Path, options: ReadOptions, notes: list[str]) -> Iterator[Table]:
-    with path.open("rb") as opened, pq.ParquetFile(opened, pre_buffer=False) as file:
-        layout, fields = file.metadata, list(file.schema_arrow)
+    with path.open("rb") as opened:
+        fields = list(pq.read_schema(opened))
+        # As dictionaries, texts take memory once however often they repeat.
+        file = pq.ParquetFile(opened, read_dictionary=[field.name for field in fields])
+        layout = file.metadata
         check_columns(len(fields), str(path))
         groups = [layout.row_group(n) for n in range(layout.num_row_groups)]
         unpacked = sum(max(g.total_byte_size, 8 * g.num_rows * len(fields)) for g in groups)
@@ -46,6 +49,7 @@ def _column(values: Any) -> NDArray[Any]:
     if getattr(values.type, "tz", None):
         values = values.cast(pa.timestamp(values.type.unit, "UTC")).cast(pa.string())
     elif pa.types.is_dictionary(values.type):
-        values = values.dictionary_decode()
+        entries = np.array([*_column(values.dictionary), None], dtype=object)
+        return np.asarray(entries[values.indices.cast(pa.int64()).fill_null(-1).to_numpy()])
     array: NDArray[Any] = values.to_numpy(zero_copy_only=False)
     return array.astype(object) if array.dtype == bool else array

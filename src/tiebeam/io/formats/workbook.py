@@ -12,14 +12,15 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum
 
 from tiebeam.errors import DataError, list_names
 from tiebeam.io.formats.parts import choose_part
-from tiebeam.io.limits import MOST_WORKBOOK_CELLS, check_values, check_zip
+from tiebeam.io.limits import MOST_WORKBOOK_CELLS, check_expansion, check_values, check_zip
 from tiebeam.io.options import ReadOptions
 from tiebeam.io.tables.cells import find_decimal, is_number
 from tiebeam.io.tables.header import HEAD_ROWS, find_header
 from tiebeam.io.tables.table import Table
 
 # The place of a cell that has content: `<c r="B7"><v>`, but not `<c r="B7" s="1"/>`.
-_FILLED_CELL = re.compile(rb"""\br=["']([A-Za-z]*)(\d+)["'][^<>]{0,200}(?<!/)>""")
+_FILLED_CELL = re.compile(rb"""\br ?= ?["']([A-Za-z]*)(\d+)["'][^<>]{0,200}(?<!/)>""")
+_SHARED_TEXT = re.compile(rb"""\bt=["']s["'][^<>]{0,200}><(?:\w+:)?v>(\d+)<""")
 
 
 def read_workbook(path: Path, options: ReadOptions, notes: list[str]) -> Iterator[Table]:
@@ -38,7 +39,7 @@ def read_workbook(path: Path, options: ReadOptions, notes: list[str]) -> Iterato
         )
     source = f"{path}, sheet '{name}'" if len(parts) > 1 else str(path)
     head = [[_text(cell) for cell in row] for row in rows[:HEAD_ROWS]]
-    header = find_header(head, source)
+    header = find_header(head, source, notes)
     data = rows[header.first_data_row :]
     typed = [cell for row in data[:HEAD_ROWS] for cell in row if isinstance(cell, str)]
     decimal = find_decimal(typed, source, options.decimal)
@@ -79,9 +80,13 @@ def _column(cells: Sequence[Any]) -> NDArray[Any]:
 
 
 def _check_sizes(path: Path) -> None:
-    """Calamine reserves the whole rectangle up to the farthest cell, and aborts if it can't."""
+    """Calamine fills the rectangle up to the farthest cell, and copies shared text to each."""
+    packed_bytes = path.stat().st_size
     with zipfile.ZipFile(path) as archive:
-        check_zip(archive, path.stat().st_size, str(path))
+        check_zip(archive, packed_bytes, str(path))
+        shared = [name for name in archive.namelist() if name.lower().endswith("sharedstrings.xml")]
+        texts = re.split(rb"<(?:\w+:)?si\b", archive.read(shared[0]))[1:] if shared else []
+        text_bytes = 0
         for name in archive.namelist():
             rows = columns = 1
             with archive.open(name) as member:
@@ -90,8 +95,10 @@ def _check_sizes(path: Path) -> None:
                     places = _FILLED_CELL.findall(tail + block)
                     rows = max([rows, *(int(row) for _, row in places)])
                     columns = max([columns, *map(_column_number, {c for c, _ in places})])
+                    text_bytes += sum(len(texts[int(n)]) for n in _SHARED_TEXT.findall(block))
                     tail = block[-300:]
             check_values(rows * columns, f"A sheet of {path}", MOST_WORKBOOK_CELLS)
+        check_expansion(packed_bytes, text_bytes, str(path))
 
 
 def _column_number(letters: bytes) -> int:

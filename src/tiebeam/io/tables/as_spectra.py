@@ -51,9 +51,10 @@ def as_spectra(
 
 def check_psd_units(channels: Sequence[Channel], source: str) -> None:
     for channel in channels:
-        if channel.unit and not is_psd_unit(channel.unit):
+        unit = channel.unit or ("dB" if channel.name.endswith(("_dB", " dB")) else None)
+        if unit and not is_psd_unit(unit):
             raise DataError(
-                f"{source} gives '{channel.name}' in {channel.unit}, which is not the unit of a "
+                f"{source} gives '{channel.name}' in {unit}, which is not the unit of a "
                 "PSD, such as g^2/Hz. Export linear PSDs, not amplitudes or decibels, or correct "
                 "the unit."
             )

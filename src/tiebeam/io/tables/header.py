@@ -20,7 +20,7 @@ class Header:
     first_data_row: int  # counted from 0
 
 
-def find_header(head: Sequence[Row], source: str) -> Header:
+def find_header(head: Sequence[Row], source: str, notes: list[str]) -> Header:
     """Find the header in the first rows. Every row below it and its units is data."""
     rows = {n: [cell.strip() for cell in row] for n, row in enumerate(head) if "".join(row).strip()}
     if not rows:
@@ -48,6 +48,8 @@ def find_header(head: Sequence[Row], source: str) -> Header:
             "Put a row with the name of each column above the numbers."
         )
     names = rows[header]
+    if not keyed and all(rows.get(header - 1) or [""]) and len(rows[header - 1]) == len(names) > 1:
+        notes.append(f"{source}: took row {header + 1} as the header, and left out those above.")
     below = next((position for position in rows if position > header), None)
     if below is not None and _are_units(rows[below], numeric, 0):
         return Header(parse_headings(names, rows[below]), below + 1)

@@ -138,7 +138,7 @@ class Table:
             notes.append(f"{self.source}: left out {names_left}, where there are no numbers.")
         if unused := sorted(reserved.difference(keys)):
             names_left = list_names(self.channels[column].name for column in unused)
-            notes.append(f"{self.source}: left out {names_left}, which is not a channel's name.")
+            notes.append(f"{self.source}: left out {names_left}, which is never a channel.")
         unnamed = sorted(set(range(len(self.columns))) - set(named))
         if index := [str(column + 1) for column in unnamed if not self.is_blank(column)]:
             notes.append(f"{self.source}: left out column {', '.join(index)}, a saved row index.")
