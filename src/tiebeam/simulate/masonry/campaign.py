@@ -107,6 +107,7 @@ def _remedy(campaign: WallCampaign, missing: list[str]) -> str:
     if damage.max() < campaign.wall.thresholds.severe:
         return (
             f"At most {damage.max():.2%} of the bond was lost. Raise loading.displacement_m or "
-            "loading.stop_at_damage, or move the monitored region to where the wall cracks."
+            "loading.stop_at_damage, or move the monitored region to where the wall cracks. "
+            "A wall that rocks or slides on one joint loses little bond: lower its thresholds."
         )
     return "The readings step over it. Raise loading.steps, or lower loading.residual_every."

@@ -40,6 +40,12 @@ class Uncertain(Description):
         return self.mean * float(lognormal_factors(self.scatter, random.standard_normal(1))[0])
 
 
+def _stiff_enough(value: Uncertain) -> Uncertain:
+    if value.mean < 1e7:
+        raise ValueError(f"{value.mean:g} is far too soft. Check the units: 8000 MPa is 8e9 Pa")
+    return value
+
+
 def _above_zero(value: Uncertain) -> Uncertain:
     if value.mean < 1e-6:
         raise ValueError(f"it is {value.mean:g}, and must be at least 1e-6")
@@ -47,6 +53,7 @@ def _above_zero(value: Uncertain) -> Uncertain:
 
 
 Positive = Annotated[Uncertain, AfterValidator(_above_zero)]
+Stiffness = Annotated[Uncertain, AfterValidator(_stiff_enough)]
 PoissonRatio = Annotated[float, Field(ge=0, lt=0.5)]
 
 
@@ -55,7 +62,7 @@ class Bricks(Description):
 
     length_m: PositiveFloat = 0.26
     height_m: PositiveFloat = 0.065
-    youngs_modulus_pa: Positive = Uncertain(mean=8e9)
+    youngs_modulus_pa: Stiffness = Uncertain(mean=8e9)
     poisson_ratio: PoissonRatio = 0.15
     unit_weight_n_per_m3: PositiveFloat = 18e3
     tensile_strength_pa: Positive = Uncertain(mean=1.5e6)
@@ -65,8 +72,8 @@ class Bricks(Description):
 class Joints(Description):
     """Mortar joints, as interfaces of no thickness."""
 
-    normal_stiffness_pa_per_m: Positive = Uncertain(mean=100e9)
-    shear_stiffness_pa_per_m: Positive = Uncertain(mean=43e9)
+    normal_stiffness_pa_per_m: Stiffness = Uncertain(mean=100e9)
+    shear_stiffness_pa_per_m: Stiffness = Uncertain(mean=43e9)
     tensile_strength_pa: Positive = Uncertain(mean=0.10e6)
     cohesion_pa: Positive = Uncertain(mean=0.14e6)
     friction: Positive = Uncertain(mean=0.7)
@@ -95,6 +102,6 @@ class Joints(Description):
 class Members(Description):
     """The elastic material of lintels and ring beams."""
 
-    youngs_modulus_pa: Positive = Uncertain(mean=20e9)
+    youngs_modulus_pa: Stiffness = Uncertain(mean=20e9)
     poisson_ratio: PoissonRatio = 0.2
     unit_weight_n_per_m3: PositiveFloat = 25e3

@@ -19,7 +19,7 @@ from tiebeam.simulate.masonry.wall import TOLERANCE_M, Wall
 GROUND, BEAM = -1, -2  # in place of an element's part
 GROUND_NODES, BEAM_NODES = (0, 1), (2, 3)  # left and right end
 FIXED = -1  # in place of an unknown
-_SHORTEST_STRETCHER = 0.7  # in brick lengths; a shorter brick does not split
+_SHORTEST_STRETCHER = 0.8  # in brick lengths; a shorter brick does not split
 
 
 class Edges(NamedTuple):
@@ -112,7 +112,7 @@ def _divide_parts(
     for part, (left, bottom, right, top) in bodies:
         # Quarter bricks put a node under each head joint of the next course. With half bricks
         # a stepped crack can't open freely, and the panel comes out 8% stronger.
-        columns = refinement * max(round(4 * (right - left) / brick_m), 1)
+        columns = refinement * max(round(4 * (right - left + TOLERANCE_M) / brick_m), 1)
         rows = refinement * round((top - bottom) / wall.bricks.height_m)
         width, height = (right - left) / columns, (top - bottom) / rows
         for row in range(rows):

@@ -24,7 +24,7 @@ Vector = NDArray[np.float64]
 class Convergence:
     """When a state counts as balanced, and how hard the solver tries."""
 
-    tolerance: float = 5e-4  # the unbalanced forces over the loads, both in the energy norm
+    tolerance: float = 7e-4  # the unbalanced forces over the loads, both in the energy norm
     most_iterations: int = 1500
     most_cuts: int = 4  # halvings of a step that does not converge
 
@@ -132,10 +132,16 @@ class Solver:
             if not np.abs(trial_m).max() < self._runaway_m:
                 raise FitError("a part of the wall collapsed")
 
+            # Momentum is dropped as soon as it works against the forces. The usual later test,
+            # on the whole move, lets friction feed an oscillation that never dies out.
+            coasting = unbalanced_n @ (trial_m - previous_m) >= 0
+            since_restart = since_restart + 1 if coasting else 1
             corrected_m = trial_m + correction_m
-            velocity_m = corrected_m - previous_m
-            # Nesterov's momentum, dropped whenever the motion runs against the forces.
-            since_restart = since_restart + 1 if unbalanced_n @ velocity_m > 0 else 1
-            trial_m = corrected_m + (since_restart - 1) / (since_restart + 2) * velocity_m
+            trial_m = corrected_m + _momentum(since_restart) * (corrected_m - previous_m)
             previous_m = corrected_m
         return None
+
+
+def _momentum(since_restart: int) -> float:
+    """Nesterov's schedule, without its slow start."""
+    return 0.0 if since_restart == 1 else max(0.9, (since_restart - 1) / (since_restart + 2))
