@@ -136,6 +136,12 @@ def test_arrays_as_observations_and_spectra(tmp_path, save):
         read_spectra(path)
 
 
+def test_a_hole_in_every_channel_is_not_closed_up(tmp_path):
+    np.savez(tmp_path / "a.npz", x=[1, np.nan, 3], fs=10)
+    with pytest.raises(DataError, match="'x' has no value at sample 2"):
+        read_recordings(tmp_path / "a.npz")
+
+
 def test_pickled_arrays_are_never_loaded(tmp_path):
     np.savez(tmp_path / "a.npz", x=np.array([{"a": 1}], dtype=object))
     with pytest.raises(DataError, match="'x' as Python objects"):

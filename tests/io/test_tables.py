@@ -102,6 +102,22 @@ def test_a_file_cut_within_its_last_number(text_file, number, cut):
         read_spectra(text_file(text[:-cut]))
 
 
+def test_shifted_cells_are_never_taken_for_an_index(text_file):
+    with pytest.raises(DataError, match="row 2, column 3 holds '2' but has no heading"):
+        read_observations(text_file("a,b\n1,5,2\n2,5,3\n"))
+
+
+def test_a_saved_index_of_dates_is_the_time(text_file):
+    table = read_observations(text_file(",a\n2024-01-01,1.5\n2024-01-02,2.5\n"))
+    assert table.times[1] == np.datetime64("2024-01-02")
+
+
+def test_a_row_of_missing_values_is_a_row_and_an_empty_one_is_not(text_file):
+    table = read_observations(text_file("# a,b (-)\n1,2\n,\nnan,nan\n3,4\n"))
+    assert table.channels == (Channel("a"), Channel("b"))
+    np.testing.assert_array_equal(table.features[:, 0], [1, np.nan, 3])
+
+
 def test_a_doubtful_header_is_named(text_file):
     with pytest.warns(TiebeamWarning, match="took row 2 as the header"):
         read_observations(text_file("deck,pier\nleft,right\n1,2\n"))

@@ -94,6 +94,7 @@ _NAME_BY_SPELLING = {
 } | {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings.split()}
 _WORD = re.compile(r"(?:[^\W\d_]|[°%'])+")
 _SUPERSCRIPTS = re.compile("[⁻⁰¹²³⁴-⁹]+")
+_UNCALIBRATED = ("-", "EU", "counts", "Counts")
 _SCALING = re.compile(r"(?<=.)[ _,-]*(rms|pk|peak)$", re.IGNORECASE)
 _DECIBELS = re.compile(r"(?<![a-z])(db[a-z]?|decibels?)(?![a-z])", re.IGNORECASE)
 
@@ -133,4 +134,9 @@ def is_decibels(unit: str) -> bool:
 
 def looks_like_unit(text: str) -> bool:
     text = _SCALING.sub("", text)
-    return is_known(text) or bool(_DECIBELS.match(text)) or text.casefold().endswith("/hz")
+    return (
+        text in _UNCALIBRATED
+        or is_known(text)
+        or bool(_DECIBELS.match(text))
+        or text.casefold().endswith("/hz")
+    )

@@ -24,7 +24,7 @@ from tiebeam.io.tables.as_observations import as_observations
 from tiebeam.io.tables.as_records import agreed_rate_hz, as_records, axis_column
 from tiebeam.io.tables.as_spectra import as_spectra, frequency_column
 from tiebeam.io.tables.headings import Role, role_of
-from tiebeam.io.tables.table import Table, join_blocks, missing_channels, without_empty_rows
+from tiebeam.io.tables.table import Table, join_blocks, missing_channels
 from tiebeam.io.tables.times import read_times
 
 Paths = PathLike | Iterable[PathLike]
@@ -87,7 +87,7 @@ class DataFile:
         if isinstance(found, list):
             streams = [replace(s, blocks=_guarded(s.blocks, path)) for s in found]
             return cls(path, options, streams, None, notes)
-        blocks = filter(len, map(without_empty_rows, _guarded(found, path)))
+        blocks = filter(len, _guarded(found, path))
         if (head := next(blocks, None)) is None:
             raise DataError(f"{path} has a header but no rows of data. Export it again.")
         return cls(path, options, chain([head], blocks), head, notes)

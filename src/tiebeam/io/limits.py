@@ -12,7 +12,7 @@ MOST_MANIFEST_BYTES = 64 * 2**20
 MOST_ARCHIVE_MEMBERS = 100_000
 # Measured numbers pack to between a half and a twentieth of their size.
 MOST_EXPANSION = 200
-FREE_EXPANSION_BYTES = 64 * 2**20
+FREE_EXPANSION_BYTES = 32 * 2**20
 
 
 def check_values(count: int, source: str, most: int = MOST_VALUES) -> None:

@@ -170,7 +170,8 @@ def _parse_block(text: str, layout: _Layout, first_row: int) -> tuple[Table, int
     if text.count(separator) == count * (width - 1):
         frame = _parse_regular(text, separator, layout)
     rows = np.arange(first_row, first_row + count)
-    if frame is None or len(frame) != count:
+    # A row of bare separators is no row, but one of NaNs is, and pandas can't tell them apart.
+    if frame is None or len(frame) != count or frame.select_dtypes(float).isna().all(axis=1).any():
         text, numbers, count = _regular_rows(text, separator, layout, first_row)
         frame, rows = _parse_regular(text, separator, layout), np.array(numbers, dtype=np.int64)
     if frame is None or len(frame) != len(rows):

@@ -40,12 +40,13 @@ def read_workbook(path: Path, options: ReadOptions, notes: list[str]) -> Iterato
     source = f"{path}, sheet '{name}'" if len(parts) > 1 else str(path)
     head = [[_text(cell) for cell in row] for row in rows[:HEAD_ROWS]]
     header = find_header(head, source, notes)
-    data = rows[header.first_data_row :]
+    below = range(header.first_data_row, len(rows))
+    filled = [n for n in below if any(str(cell).strip() for cell in rows[n])]
+    data = [rows[n] for n in filled]
     typed = [cell for row in data[:HEAD_ROWS] for cell in row if isinstance(cell, str)]
     decimal = find_decimal(typed, source, options.decimal)
-    numbers = np.arange(header.first_data_row, len(rows)) + 1
     columns = [_column(cells) for cells in zip(*data, strict=True)]
-    yield Table(source, header.channels, columns, numbers, decimal)
+    yield Table(source, header.channels, columns, np.array(filled, dtype=np.int64) + 1, decimal)
 
 
 def _data_sheets(

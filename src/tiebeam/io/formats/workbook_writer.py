@@ -1,5 +1,6 @@
 """Writing one table as an Excel workbook, in which text is never a formula."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,12 @@ def write_workbook(frame: pd.DataFrame, path: Path, shown_as: str) -> None:
         text.quotePrefix = True  # stays text when someone edits the cell
         return text
 
-    sheet.append([cell(str(heading)) for heading in frame.columns])
-    for row in frame.itertuples(index=False, name=None):
-        sheet.append([cell(value) for value in row])
+    try:
+        sheet.append([cell(str(heading)) for heading in frame.columns])
+        for row in frame.itertuples(index=False, name=None):
+            sheet.append([cell(value) for value in row])
+    except BaseException:
+        with suppress(Exception):  # left open, the sheet would fail again at exit
+            sheet.close()
+        raise
     workbook.save(path)

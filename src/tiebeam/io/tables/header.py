@@ -1,5 +1,6 @@
 """Where the header of a table stands, among titles, export details and a row of units."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,10 +8,11 @@ from tiebeam.data.channel import Channel
 from tiebeam.data.unit_names import looks_like_unit
 from tiebeam.errors import DataError
 from tiebeam.io.tables.cells import MISSING, is_number
-from tiebeam.io.tables.headings import bare_unit, find_roles, parse_headings
+from tiebeam.io.tables.headings import Role, bare_unit, find_roles, parse_headings
 
 HEAD_ROWS = 200  # the header must stand within these
 _SAMPLE_ROWS = 10
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 Row = Sequence[str]
 
 
@@ -48,6 +50,9 @@ def find_header(head: Sequence[Row], source: str, notes: list[str]) -> Header:
             "Put a row with the name of each column above the numbers."
         )
     names = rows[header]
+    names[0] = names[0].removeprefix("# ")  # as NumPy's savetxt marks a header
+    if not names[0] and _ISO_DATE.match(list(rows.values())[-1][0]):
+        names[0] = "" if Role.TIME in find_roles(parse_headings(names)) else "time"  # a saved index
     if not keyed and all(rows.get(header - 1) or [""]) and len(rows[header - 1]) == len(names) > 1:
         notes.append(f"{source}: took row {header + 1} as the header, and left out those above.")
     below = next((position for position in rows if position > header), None)

@@ -57,7 +57,9 @@ def parse_headings(headings: Sequence[str], units: Sequence[str] = ()) -> list[C
     for position, channel in rounded.items():
         unit = channel.unit or ""
         is_unit = (
-            looks_like_unit(unit) and counts[channel.key] == 1 and (all_units or len(unit) > 1)
+            looks_like_unit(unit)
+            and counts[channel.key] == 1
+            and (all_units or not (len(unit) == 1 and unit.isalpha()))
         )
         if is_unit or channel.key in _ROLE_BY_NAME:
             channels[position] = channel

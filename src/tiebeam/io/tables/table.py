@@ -17,7 +17,9 @@ from tiebeam.io.limits import check_columns, check_values
 from tiebeam.io.tables.cells import MISSING, tidy, to_number, unescape_formula
 from tiebeam.io.tables.headings import Role, find_roles
 
-_INDEX_HEADING = re.compile(r"|unnamed: \d+(\.\d+)?|index|level_0|__index_level_0__|#|no\.|row")
+_INDEX_HEADING = re.compile(
+    r"unnamed: \d+(\.\d+)?|index|level_0|__index_level_0__|#|no\.|row|sample"
+)
 _BEGINS_AS_NUMBER = re.compile(r"[-+(−]?\d[\d.,' \u00a0\u202f]*[-)%]?")
 
 
@@ -148,7 +150,9 @@ class Table:
         """Every column but a saved index and empty ones without a heading."""
         named = []
         for column, channel in enumerate(self.channels):
-            if _INDEX_HEADING.fullmatch(channel.key) and self._is_index(column):
+            # Further right, values without a heading mean that the row's cells have shifted.
+            may_be_index = _INDEX_HEADING.fullmatch(channel.key) if channel.name else column == 0
+            if may_be_index and self._is_index(column):
                 continue
             if channel.name:
                 named.append(column)
@@ -215,19 +219,6 @@ def _as_text(value: Any) -> str:
     ):
         return str(int(value))  # a workbook holds the group 7 as 7.0
     return str(value)
-
-
-def without_empty_rows(table: Table) -> Table:
-    empty = np.ones(len(table), dtype=bool)
-    for column in sorted(range(len(table.columns)), key=lambda c: table.columns[c].dtype == object):
-        if table.columns[column].dtype == object:
-            codes, texts = table.texts(column)
-            empty &= np.array([not text for text in texts], dtype=bool)[codes]
-        else:
-            empty &= pd.isna(table.columns[column])
-        if not empty.any():
-            return table
-    return table.take(~empty)
 
 
 def join_blocks(blocks: Iterator[Table] | Sequence[Table]) -> Table:
