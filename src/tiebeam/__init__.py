@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from tiebeam.data.recording import Recording as Recording
     from tiebeam.data.spectra import Spectra as Spectra
     from tiebeam.data.spectra import WelchSettings as WelchSettings
+    from tiebeam.diagnosis.classifier import DamageClassifier as DamageClassifier
+    from tiebeam.diagnosis.compare import compare_diagnosis as compare_diagnosis
+    from tiebeam.diagnosis.prediction import Diagnosis as Diagnosis
     from tiebeam.io.options import ReadOptions as ReadOptions
     from tiebeam.io.read import read_observations as read_observations
     from tiebeam.io.read import read_recordings as read_recordings
@@ -48,6 +51,9 @@ if TYPE_CHECKING:
 # Names load on first use, because JAX and scikit-learn take seconds to import.
 _MODULE_BY_NAME = {
     "VirtualSensor": "sensing.estimator",
+    "DamageClassifier": "diagnosis.classifier",
+    "Diagnosis": "diagnosis.prediction",
+    "compare_diagnosis": "diagnosis.compare",
     "compare_sensing": "sensing.comparison",
     "place_sensors": "sensing.placement",
     "rms_levels": "sensing.readout",

@@ -1,0 +1,243 @@
+"""`tiebeam diagnose`: fit, predict and compare."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from cyclopts import App, Parameter
+
+from tiebeam.cli.compile_cache import enable_compile_cache
+from tiebeam.cli.console import note, say, say_facts
+from tiebeam.cli.diagnose_summary import say_comparison, say_diagnosis
+from tiebeam.cli.options import NO_WORKERS, Names, Output, Reading, Seed, Workers
+from tiebeam.diagnosis.settings import Settings
+from tiebeam.errors import DataError, SettingsError, TiebeamError, list_names
+from tiebeam.io.atomic import atomic_output, check_outputs
+from tiebeam.io.options import DEFAULT_READING
+from tiebeam.io.suffixes import TABLE_SUFFIXES, check_table_suffix
+
+if TYPE_CHECKING:
+    from tiebeam.diagnosis.many import Structure
+
+app = App(name="diagnose", help="Classify damage on a structure that has no labels.")
+
+MethodName = Literal["auto", "dann", "source-only", "standardize", "healthy-align", "coral"]
+Files = Annotated[tuple[Path, ...], Parameter(consume_multiple=True, show_default=False)]
+MODEL_SUFFIX = ".tiebeam"
+
+
+@app.command
+def fit(
+    *,
+    source: Path,
+    output: Output,
+    target: Files = (),
+    healthy: Files = (),
+    classes: Names = (),
+    environment: Names = (),
+    method: MethodName = "auto",
+    seed: Seed = 0,
+    members: int = Settings.members,
+    steps: int = Settings.steps,
+    adversarial_weight: float | None = None,
+    reading: Reading = DEFAULT_READING,
+    workers: Workers = NO_WORKERS,
+) -> None:
+    """Learn damage classes on a labelled structure, for use on an unlabelled one.
+
+    Parameters
+    ----------
+    source
+        Table of the labelled structure, with a `label` column.
+    output
+        Model file to write. With several targets, a folder that gets one model for each.
+    target
+        Table, or folder of tables, of the structure to diagnose. Its labels are never read.
+        Give several to adapt the source to each.
+    healthy
+        Readings of the target that are known to be healthy; one for each target, in their order.
+    classes
+        The labels from healthy to worst, as A,B,C.
+    environment
+        Columns, such as temperature, whose effect is learned on healthy rows and removed.
+    method
+        How to adapt. Only `auto` allows for a target that is healthier than the source.
+    seed
+        The same seed gives the same model.
+    members
+        Number of networks in the ensemble.
+    steps
+        Training steps of each network.
+    adversarial_weight
+        Strength of the adversary in `dann` and `auto`, in place of the method's choice.
+    """
+    settings = Settings(
+        method=method,
+        seed=seed,
+        members=members,
+        steps=steps,
+        adversarial_weight=adversarial_weight,
+        environment=environment,
+    )
+    files = _pair_files(target, healthy, method)
+    outputs = [output] if len(files) == 1 else [output / _model_name(path) for path in target]
+    if len(set(outputs)) < len(outputs):
+        raise SettingsError("Two targets have the same name, so their models would. Rename one.")
+    check_outputs(outputs, _with_contents([source, *target, *healthy]))
+    enable_compile_cache()
+    from tiebeam.diagnosis.many import fit_many
+    from tiebeam.io.read import read_observations
+
+    def read(paths: tuple[Path | None, Path | None]) -> "Structure | TiebeamError":
+        try:
+            own, known = (read_observations(path, reading) if path else None for path in paths)
+        except TiebeamError as error:
+            return error
+        return own, known
+
+    labelled, failed = read_observations(source, reading), []
+    with workers.start():
+        models = fit_many(labelled, [read(paths) for paths in files], classes or None, settings)
+        for model, model_path, (path, _) in zip(models, outputs, files, strict=True):
+            if not isinstance(model, TiebeamError):
+                model.save(model_path)
+                say_facts(model.describe())
+                say(f"Wrote {model_path}\n")
+            elif len(files) == 1:
+                raise model
+            else:
+                note(f"{path} gets no model: {model}")
+                failed.append(path)
+    if failed:
+        raise DataError(
+            f"{len(failed)} of {len(files)} targets got no model: {list_names(failed)}. "
+            "Correct them as said above, and fit those again."
+        )
+
+
+@app.command
+def predict(
+    model: Path, /, *data: Path, output: Output, reading: Reading = DEFAULT_READING
+) -> None:
+    """Diagnose each row of new readings.
+
+    Parameters
+    ----------
+    model
+        Model file from `diagnose fit`.
+    data
+        Tables, or folders of tables. Columns match by name.
+    output
+        Table to write, with one row for each row of the data.
+    """
+    check_table_suffix(output)
+    check_outputs([output], _with_contents([model, *data]))
+    from tiebeam.diagnosis.model import DiagnosisModel
+    from tiebeam.io.read import read_observations
+    from tiebeam.io.write import write_table
+
+    fitted = DiagnosisModel.load(model)
+    diagnosis = fitted.predict(read_observations(data, reading))
+    with ExitStack() as outputs:
+        write_table(diagnosis.to_frame(), outputs.enter_context(atomic_output(output)))
+    say_diagnosis(diagnosis, fitted)
+    say(f"Wrote {output}")
+
+
+@app.command
+def compare(
+    *,
+    source: Path,
+    target: Path,
+    healthy: Path | None = None,
+    classes: Names = (),
+    environment: Names = (),
+    methods: Names = (),
+    seeds: int = 3,
+    seed: Seed = 0,
+    members: int = Settings.members,
+    steps: int = Settings.steps,
+    json: Path | None = None,
+    reading: Reading = DEFAULT_READING,
+    workers: Workers = NO_WORKERS,
+) -> None:
+    """Fit every method, and score it on the target's labels where there are any.
+
+    Parameters
+    ----------
+    source
+        Table of the labelled structure, with a `label` column.
+    target
+        Table of the structure to diagnose. Its labels serve for scoring alone.
+    healthy
+        Readings of the target that are known to be healthy.
+    classes
+        The labels from healthy to worst, as A,B,C.
+    environment
+        Columns, such as temperature, whose effect is learned on healthy rows and removed.
+    methods
+        The methods to compare, as A,B,C; otherwise all that the data allow.
+    seeds
+        Number of fits of each method.
+    seed
+        The first seed.
+    members
+        Number of networks in each ensemble.
+    steps
+        Training steps of each network.
+    json
+        File to write all figures to.
+    """
+    settings = Settings(seed=seed, members=members, steps=steps, environment=environment)
+    check_outputs([json], _with_contents([source, target, healthy]))
+    enable_compile_cache()
+    from tiebeam.diagnosis.compare import compare_diagnosis
+    from tiebeam.io.read import read_observations
+    from tiebeam.io.write import write_json
+
+    with workers.start():
+        comparison = compare_diagnosis(
+            read_observations(source, reading),
+            read_observations(target, reading),
+            read_observations(healthy, reading) if healthy else None,
+            classes=classes or None,
+            methods=methods,
+            seeds=seeds,
+            settings=settings,
+        )
+    with ExitStack() as outputs:
+        if json is not None:
+            write_json(comparison.to_dict(), outputs.enter_context(atomic_output(json)))
+    say_comparison(comparison)
+
+
+def _pair_files(
+    targets: tuple[Path, ...], healthy: tuple[Path, ...], method: str
+) -> list[tuple[Path | None, Path | None]]:
+    """Each structure's readings, and its healthy ones."""
+    if not targets and not healthy and method != "source-only":
+        raise SettingsError(
+            "There is nothing to adapt to. Give the structure's readings with --target or "
+            "--healthy, or use --method source-only."
+        )
+    count = max(len(targets), 1)
+    if healthy and len(healthy) != count:
+        raise SettingsError(
+            f"There are {len(targets)} --target and {len(healthy)} --healthy. Give one --healthy "
+            "for each target; several files of one structure go in a folder."
+        )
+    return list(zip(targets or (None,), healthy or (None,) * count, strict=True))
+
+
+def _model_name(target: Path) -> str:
+    name = target.resolve().name
+    suffix = next((s for s in TABLE_SUFFIXES if name.lower().endswith(s)), target.suffix)
+    return name[: len(name) - len(suffix)] + MODEL_SUFFIX
+
+
+def _with_contents(paths: Sequence[Path | None]) -> list[Path]:
+    """The paths, and the tables in those that are folders: no output may replace one."""
+    given = [path for path in paths if path is not None]
+    inside = (entry for path in given if path.is_dir() for entry in path.iterdir())
+    return given + [entry for entry in inside if entry.suffix != MODEL_SUFFIX]

@@ -1,0 +1,90 @@
+"""What the `diagnose` commands print."""
+
+import math
+from typing import TYPE_CHECKING
+
+from tiebeam.cli.console import note, say, say_table
+from tiebeam.errors import list_names
+
+if TYPE_CHECKING:
+    from tiebeam.diagnosis.compare import MethodComparison, MethodResult
+    from tiebeam.diagnosis.model import DiagnosisModel
+    from tiebeam.diagnosis.prediction import Diagnosis
+
+_MOST_CHANGES = 20
+_HEADING_BY_MEASURE = {
+    "accuracy": "Accuracy",
+    "macro_f1": "Macro F1",
+    "balanced_accuracy": "Balanced accuracy",
+    "false_alarms": "False alarms",
+    "missed_damage": "Missed damage",
+}
+
+
+def say_diagnosis(diagnosis: "Diagnosis", model: "DiagnosisModel") -> None:
+    rows = [
+        (name, _driving_sensors(diagnosis, position), count, f"{count / len(diagnosis):.1%}")
+        for position, (name, count) in enumerate(
+            zip(diagnosis.classes.names, diagnosis.counts, strict=True)
+        )
+    ]
+    say_table(("Class", "Driven by", "Rows", "Share"), rows, text_columns=2)
+    changes = diagnosis.changes
+    for change in changes[:_MOST_CHANGES]:
+        subject = "The structure" if change.group is None else change.group
+        say(f"{subject} went from {change.before} to {change.after} at time {change.time}.")
+    if len(changes) > _MOST_CHANGES:
+        say(f"The column 'state' shows {len(changes) - _MOST_CHANGES} more changes.")
+    if model.left_out:
+        names = list_names(sensor.name for sensor in model.left_out)
+        note(f"warning: the model doesn't read {names}: dead when it was fitted.")
+    if unfamiliar := int(diagnosis.unfamiliar.sum()):
+        note(
+            f"warning: {unfamiliar} of {len(diagnosis)} rows are unlike any that the model was "
+            "fitted on, so their verdicts may be wrong. Check the sensors and the structure, and "
+            "fit again with these rows in the target."
+        )
+
+
+def _driving_sensors(diagnosis: "Diagnosis", position: int) -> str:
+    shares = diagnosis.sensor_influence[position]
+    strongest = (-shares).argsort()[:3]
+    return ", ".join(f"{diagnosis.sensors[s]} {shares[s]:.0%}" for s in strongest if shares[s] > 0)
+
+
+def say_comparison(comparison: "MethodComparison") -> None:
+    names, results = comparison.classes.names, comparison.results
+    say(f"Classes: {comparison.classes.describe()}.")
+    if not comparison.scored_rows:
+        say(f"{comparison.target} has no labels to score on. These are the shares of the verdicts.")
+        rows = [
+            (r.method, *(f"{share:.1%}" for share in (*r.predicted_shares, r.seed_agreement)))
+            for r in results
+        ]
+        say_table(("Method", *names, "Seeds agree on"), rows)
+        return
+    seeds = len(comparison.seeds)
+    over = f", as mean ± deviation over {seeds} seeds" if seeds > 1 else ""
+    say(f"Scores on {comparison.scored_rows} target rows{over}.")
+    say_table(
+        ("Method", *_HEADING_BY_MEASURE.values(), "Fit"),
+        [
+            (r.method, *(_cell(r, m) for m in _HEADING_BY_MEASURE), f"{r.fit_seconds:.1f} s")
+            for r in results
+        ],
+    )
+    for result in results:
+        if (confusion := result.confusion) is not None:
+            say()
+            counts = ([f"{count:.0f}" for count in row] for row in confusion)
+            say_table(
+                (f"{result.method}: true \\ predicted", *names),
+                [(name, *row) for name, row in zip(names, counts, strict=True)],
+            )
+
+
+def _cell(result: "MethodResult", measure: str) -> str:
+    mean, spread = result.mean(measure), result.spread(measure)
+    if math.isnan(mean):
+        return "n/a"
+    return f"{mean:.3f}" if math.isnan(spread) else f"{mean:.3f} ± {spread:.3f}"

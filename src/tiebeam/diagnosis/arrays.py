@@ -1,0 +1,69 @@
+"""Array types and the few array operations that the whole package shares."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+_BLOCK_VALUES = 2**21
+
+
+def softmax(logits: Floats) -> Floats:
+    """Probabilities along the last axis."""
+    weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
+
+
+def blocks(rows: int, width: int) -> Iterator[slice]:
+    """Slices of rows, small enough that the memory used doesn't grow with the table."""
+    size = max(1, _BLOCK_VALUES // max(width, 256))
+    return (slice(start, start + size) for start in range(0, rows, size))
+
+
+def at_most(limit: int, count: int, rng: np.random.Generator) -> Integers:
+    """All `count` positions, or a sorted random choice of `limit` of them."""
+    if count <= limit:
+        return np.arange(count)
+    return np.sort(rng.choice(count, limit, replace=False))
+
+
+def class_means(rows: Floats, labels: Integers) -> Floats:
+    """The mean row (class, feature) of each class from 0 to the largest label."""
+    members = labels == np.arange(labels.max() + 1)[:, None]
+    return np.asarray(members @ rows / members.sum(axis=1, keepdims=True))
+
+
+def squared_distances(rows: Floats, centres: Floats) -> Floats:
+    """From each row to each centre: (row, centre)."""
+    distances = (-2 * rows) @ centres.T
+    distances += np.einsum("ij,ij->i", rows, rows)[:, None]
+    distances += np.einsum("ij,ij->i", centres, centres)
+    return np.asarray(np.maximum(distances, 0, out=distances))
+
+
+def cluster(rows: Floats, count: int, rng: np.random.Generator) -> Integers:
+    """Lloyd's k-means from random rows. The clusters are numbered from 0 and none is empty.
+
+    It is here because importing scikit-learn's would take longer than all its uses in a fit.
+    """
+    centres = rows[at_most(max(count, 1), len(rows), rng)]
+    for _ in range(10):
+        _, nearest = np.unique(squared_distances(rows, centres).argmin(axis=1), return_inverse=True)
+        centres = class_means(rows, nearest)
+    return nearest
+
+
+def principal_axes(rows: Floats) -> tuple[Floats, Floats]:
+    """Singular values, largest first, and their axes (feature, axis), without the null space.
+
+    The smaller Gram matrix gives them several times faster than an SVD of a wide table.
+    """
+    is_wide = rows.shape[1] > len(rows)
+    squares, vectors = np.linalg.eigh(rows @ rows.T if is_wide else rows.T @ rows)
+    keep = np.flatnonzero(squares > 1e-10 * max(squares[-1], 1e-10))[::-1]
+    values = np.sqrt(squares[keep])
+    return values, rows.T @ vectors[:, keep] / values if is_wide else vectors[:, keep]

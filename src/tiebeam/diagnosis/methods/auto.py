@@ -1,0 +1,118 @@
+"""Adversarial adaptation that allows for classes the target lacks.
+
+It first explains the target as a moved source with free class shares (the package `shift`). The
+networks then train on the moved source and on the target's estimated classes, against adversaries
+that see each class as often in the source as in the target.
+"""
+
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+
+from tiebeam.diagnosis.account import Account
+from tiebeam.diagnosis.arrays import Floats, class_means
+from tiebeam.diagnosis.methods import auto_reasons as reasons
+from tiebeam.diagnosis.methods.plan import Plan, Problem
+from tiebeam.diagnosis.scores import score
+from tiebeam.diagnosis.shift.explanations import Findings
+from tiebeam.diagnosis.shift.survey import ACCURACY_MARGIN, Survey, survey
+from tiebeam.diagnosis.training import train_ensemble
+
+_VERSIONS = 16
+# These three scale with the size of the shift, up to one deviation of the source.
+_ADVERSARIAL_WEIGHT, _NOISE, _NOISE_OF_AN_ABSENT_CLASS = 0.3, 0.3, 1.0
+_AGREEMENT_FOR_CONDITIONING = 0.85
+_KNOWN_HEALTHY_ALARMS = 0.005
+_GOOD_ENOUGH = 0.9  # a mixture this accurate leaves a network nothing important to add
+
+
+class Auto:
+    name: ClassVar[str] = "auto"
+    needs_target: ClassVar[bool] = False
+    needs_healthy: ClassVar[bool] = False
+
+    def plan(self, problem: Problem, rng: np.random.Generator) -> Plan:
+        if not len(problem.all_target):
+            return Plan(Account("none", reasons=(reasons.NO_TARGET,)), problem.source)
+        found = survey(problem, rng)
+        if found.accuracy < _GOOD_ENOUGH:
+            own, network = _accuracies_on_one_fold(problem, found, rng)
+            if own < network - 1.5 * ACCURACY_MARGIN:
+                account = Account("none", reasons=(reasons.poor_mixture(own, network),))
+                return Plan(account, problem.source, known_healthy_alarms=_KNOWN_HEALTHY_ALARMS)
+        probabilities = found.findings.probabilities
+        shares = probabilities[: len(problem.target) or None].mean(axis=0)
+        # The shares are only a hint: a structure that is healthy today may be damaged tomorrow.
+        class_weights = np.sqrt(shares + 0.5 / len(shares))
+        unmoved = Plan(
+            Account("none", reasons=reasons.unshifted(problem, shares), shares=shares),
+            problem.source,
+            versions=found.source[None],
+            projection=found.projection,
+            class_weights=class_weights / class_weights.mean(),
+            known_healthy_alarms=_KNOWN_HEALTHY_ALARMS,
+        )
+        return (
+            _adapted(unmoved, problem, found, shares, rng) if found.findings.is_shifted else unmoved
+        )
+
+
+def _adapted(
+    unmoved: Plan, problem: Problem, found: Survey, shares: Floats, rng: np.random.Generator
+) -> Plan:
+    findings = found.findings
+    versions = _moved_versions(findings, found.source)
+    squares = ((versions - found.source) ** 2).mean(axis=0)
+    distance = float(shares @ class_means(squares, problem.labels).mean(axis=1)) ** 0.5
+    size = min(1.0, distance)
+    weight = problem.settings.adversarial_weight
+    is_conditioned = findings.agreement >= _AGREEMENT_FOR_CONDITIONING
+    account = Account(
+        findings.explanations[0].kind.words,
+        _ADVERSARIAL_WEIGHT * size * findings.agreement if weight is None else weight,
+        "one adversary for each class" if is_conditioned else "class shares",
+        reasons.shifted(problem, findings, shares, distance, is_conditioned),
+        shares,
+    )
+    if found.projection is None:
+        rows = np.arange(len(problem.source))
+        moved = versions[rng.integers(_VERSIONS, size=len(rows)), rows]
+    else:
+        expected = findings.probabilities.mean(axis=0) @ class_means(problem.source, problem.labels)
+        moved = problem.source + problem.all_target.mean(axis=0) - expected
+    # Where the target shows nothing of a class, its place is a guess, so it is drawn wider.
+    absence = np.exp(-5 * shares * len(shares))
+    return replace(
+        unmoved,
+        account=account,
+        moved=moved,
+        versions=versions,
+        noise=size * (_NOISE + _NOISE_OF_AN_ABSENT_CLASS * absence),
+        target_classes=findings.probabilities,
+        is_conditioned=is_conditioned,
+    )
+
+
+def _moved_versions(findings: Findings, source: Floats) -> Floats:
+    """The source moved by each fit, as often as its explanation's weight earns."""
+    fits = [fit for explanation in findings.explanations for fit in explanation.fits]
+    weights = [e.weight / len(e.fits) for e in findings.explanations for _ in e.fits]
+    chosen = np.searchsorted(np.cumsum(weights), (np.arange(_VERSIONS) + 0.5) / _VERSIONS)
+    return np.stack([fits[position].moved(source) for position in chosen])
+
+
+def _accuracies_on_one_fold(
+    problem: Problem, found: Survey, rng: np.random.Generator
+) -> tuple[float, float]:
+    """Of the best mixture and of one plain network, on the same held-out source rows."""
+    is_held = problem.folds == problem.folds.max()
+    probe = replace(
+        problem, folds=np.where(is_held, 0, -1), settings=replace(problem.settings, members=1)
+    )
+    trained = train_ensemble(probe, Plan(Account("none"), problem.source), rng)
+    own, network = (
+        score(trained.held_out_labels, probabilities, problem.classes).balanced_accuracy
+        for probabilities in (found.held_out[is_held], trained.held_out_probabilities)
+    )
+    return own, network

@@ -1,0 +1,71 @@
+"""What `auto` chose and why, in plain words."""
+
+from tiebeam.diagnosis.arrays import Floats
+from tiebeam.diagnosis.methods.plan import Problem
+from tiebeam.diagnosis.shift.condense import MOST_PLAIN_FEATURES
+from tiebeam.diagnosis.shift.explanations import Findings
+from tiebeam.errors import list_names
+
+NO_TARGET = "No readings of a target were given, so the networks learned from the source alone."
+_ABSENT, _DOMINANT, _DOUBTFUL = 0.02, 0.9, 0.85
+
+
+def poor_mixture(own: float, network: float) -> str:
+    return (
+        "Nothing was adapted. The shift is estimated with a simple model of the source's classes, "
+        f"which scores {own:.2f} on held-out source rows where a network scores {network:.2f}. "
+        "Adapting by it could do harm, so treat the verdicts with care if the structures differ."
+    )
+
+
+def unshifted(problem: Problem, shares: Floats) -> tuple[str, ...]:
+    first = (
+        "The target reads like the source with other class shares: no shift explains it clearly "
+        "better. Adapting could only add error, so nothing was aligned and the adversary is off."
+    )
+    return (first, *_on_the_data(problem, shares))
+
+
+def shifted(
+    problem: Problem, findings: Findings, shares: Floats, distance: float, is_conditioned: bool
+) -> tuple[str, ...]:
+    sentences = [
+        "Class shares alone don't explain the target's readings. The best explanation is "
+        f"{findings.explanations[0].kind.words}, so the source's rows were moved by "
+        f"{distance:.2f} deviations on average."
+    ]
+    agreement = f"The plausible explanations agree on {findings.agreement:.0%} of the rows"
+    if is_conditioned:
+        sentences.append(f"{agreement}, so each class is matched by an adversary of its own.")
+    else:
+        sentences.append(
+            f"{agreement} only. So the verdicts are less sure, and one weaker adversary matches "
+            "the structures as wholes, at the estimated class shares."
+        )
+    is_doubtful = shares.max() > _DOMINANT or findings.agreement < _DOUBTFUL
+    if is_doubtful and problem.classes.has_healthy and not len(problem.healthy):
+        sentences.append(
+            "An offset between the structures can look like a change of class. Readings that are "
+            "known to be healthy (--healthy) would tell the two apart."
+        )
+    return (*sentences, *_on_the_data(problem, shares))
+
+
+def _on_the_data(problem: Problem, shares: Floats) -> list[str]:
+    sentences = []
+    if len(absent := problem.classes.labels[shares < _ABSENT]):
+        sentences.append(
+            f"The target shows next to none of {list_names(absent)}. Its rows are not pulled "
+            "toward those classes, which the model can still find in later readings."
+        )
+    if (width := problem.source.shape[1]) > MOST_PLAIN_FEATURES:
+        sentences.append(
+            f"The {width} features were condensed to those directions that separate the classes "
+            "or vary most, because an adversary on so many learns mostly noise."
+        )
+    if len(problem.healthy):
+        sentences.append(
+            f"The {len(problem.healthy)} rows known to be healthy fix where the healthy class "
+            "lies, and the alarm threshold is set so that hardly any of them raises an alarm."
+        )
+    return sentences

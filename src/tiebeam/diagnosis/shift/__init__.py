@@ -1,0 +1,1 @@
+"""Estimating how the target differs from the source, and its class shares, without labels."""
