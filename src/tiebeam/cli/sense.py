@@ -1,5 +1,6 @@
 """The `sense` commands."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -9,10 +10,11 @@ from tiebeam.cli import sense_summary
 from tiebeam.cli.compile_cache import enable_compile_cache
 from tiebeam.cli.console import say, say_facts
 from tiebeam.cli.options import NO_WORKERS, Names, Output, Reading, Seed, Workers
+from tiebeam.cli.reporting import reporting, write_report
 from tiebeam.cli.sense_data import read_for_model, read_history
 from tiebeam.cli.sense_predict import predict
 from tiebeam.errors import SettingsError
-from tiebeam.io.atomic import check_outputs
+from tiebeam.io.atomic import atomic_output, check_outputs
 from tiebeam.io.options import DEFAULT_READING
 
 app = App(name="sense", help="Predict spectra where there is no sensor.")
@@ -87,6 +89,7 @@ def fit(
 
 
 @app.command
+@reporting("sense compare", inputs=("data",))
 def compare(
     data: list[Path],
     /,
@@ -98,6 +101,7 @@ def compare(
     folds: int = 5,
     seed: Seed = 0,
     json: Path | None = None,
+    report: Path | None = None,
     resolution: float | None = None,
     band: tuple[float, float] | None = None,
     reading: Reading = DEFAULT_READING,
@@ -123,12 +127,14 @@ def compare(
         The seed of every method.
     json
         A file to write the scores to.
+    report
+        A web page to write, PAGE.html, with the conclusion, figures and checksums.
     resolution
         Line spacing in Hz, for time records.
     band
         Lowest and highest frequency in Hz.
     """
-    check_outputs([json], data)
+    check_outputs([json, report], data)
     enable_compile_cache()
     from tiebeam.io.write import write_json
     from tiebeam.sensing.comparison import compare_sensing
@@ -139,12 +145,20 @@ def compare(
         comparison = compare_sensing(
             history, outputs, inputs, loads, methods=methods, folds=folds, seed=seed
         )
-    if json is not None:
-        write_json(comparison.to_dict(), json)
+    with ExitStack() as staged:
+        if json is not None:
+            write_json(comparison.to_dict(), staged.enter_context(atomic_output(json)))
+        if report is not None:
+            from tiebeam.report.sensing.comparison_page import sensing_comparison_page
+
+            write_report(sensing_comparison_page(comparison), report)
     sense_summary.say_comparison(comparison)
+    if report is not None:
+        say(f"Wrote {report}.")
 
 
 @app.command
+@reporting("sense place", inputs=("data",))
 def place(
     data: list[Path],
     /,
@@ -156,6 +170,7 @@ def place(
     loads: Names = (),
     folds: int = 5,
     json: Path | None = None,
+    report: Path | None = None,
     resolution: float | None = None,
     band: tuple[float, float] | None = None,
     reading: Reading = DEFAULT_READING,
@@ -181,12 +196,14 @@ def place(
         How many parts to split the groups into.
     json
         A file to write the choice and the error curve to.
+    report
+        A web page to write, PAGE.html, with the conclusion, figures and checksums.
     resolution
         Line spacing in Hz, for time records.
     band
         Lowest and highest frequency in Hz.
     """
-    check_outputs([json], data)
+    check_outputs([json, report], data)
     from tiebeam.io.write import write_json
     from tiebeam.sensing.placement import place_sensors
 
@@ -201,6 +218,13 @@ def place(
             loads=loads,
             folds=folds,
         )
-    if json is not None:
-        write_json(placement.to_dict(), json)
+    with ExitStack() as staged:
+        if json is not None:
+            write_json(placement.to_dict(), staged.enter_context(atomic_output(json)))
+        if report is not None:
+            from tiebeam.report.sensing.placement_page import placement_page
+
+            write_report(placement_page(placement), report)
     sense_summary.say_placement(placement)
+    if report is not None:
+        say(f"Wrote {report}.")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from tiebeam.cli import sense_summary
 from tiebeam.cli.console import say
 from tiebeam.cli.options import NO_WORKERS, Names, Output, Reading, Workers
+from tiebeam.cli.reporting import reporting, write_report
 from tiebeam.cli.sense_data import read_for_model
 from tiebeam.errors import SettingsError
 from tiebeam.io.atomic import atomic_output, check_outputs
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 Writers = dict[Path, Callable[[Path], None]]
 
 
+@reporting("sense predict", inputs=("model", "data", "spec"))
 def predict(
     model: Path,
     data: list[Path],
@@ -34,6 +36,7 @@ def predict(
     spec: Path | None = None,
     margins: Path | None = None,
     time_history: Path | None = None,
+    report: Path | None = None,
     reading: Reading = DEFAULT_READING,
     workers: Workers = NO_WORKERS,
 ) -> None:
@@ -61,11 +64,13 @@ def predict(
         A table to write of the margins against --spec.
     time_history
         A folder to write the outputs' time histories in. It needs time records throughout.
+    report
+        A web page to write, PAGE.html, with the conclusion, figures and checksums.
     """
     check_signal_suffix(output)
     for path in filter(None, (levels, peaks, findings, margins)):
         check_table_suffix(path)
-    named = [output, levels, peaks, findings, margins]
+    named = [output, levels, peaks, findings, margins, report]
     check_outputs(named, [model, spec, *data])
     if margins and not spec:
         raise SettingsError("--margins needs a specification. Give one with --spec.")
@@ -95,6 +100,10 @@ def predict(
         histories = _time_histories(fitted, data, time_history, reading)
         check_outputs([*named, *histories], [model, spec, *data])
         writers |= histories
+    if report is not None:
+        from tiebeam.report.sensing.prediction_page import prediction_page
+
+        writers[report] = partial(write_report, prediction_page(prediction, fitted, limits))
     _write_together(writers)
     sense_summary.say_prediction(prediction, margin_table)
     prediction.warn_of_findings()

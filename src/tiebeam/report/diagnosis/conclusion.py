@@ -1,0 +1,184 @@
+"""A diagnosis in plain words, and what speaks against it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from tiebeam.diagnosis.faults import describe_dead
+from tiebeam.diagnosis.model import DiagnosisModel
+from tiebeam.diagnosis.prediction import Diagnosis
+from tiebeam.diagnosis.scores import Scores
+from tiebeam.report.diagnosis.timeline import Clock
+from tiebeam.report.drawing.axes import Array
+from tiebeam.report.drawing.thinning import worst_first
+from tiebeam.report.page import Tone
+from tiebeam.report.words import counted, listed, percent, shortened
+
+LIMITS = (
+    "A diagnosis guides an inspection and doesn't replace one. It knows only the classes that the "
+    "source had, and only damage that these sensors feel."
+)
+LOW_SCORE = 0.75
+_UNSURE_BELOW, _MANY_UNSURE = 0.6, 0.25
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    headline: str
+    tone: Tone
+    sentences: list[str]
+
+
+def moment(time: object) -> str:
+    if isinstance(time, np.datetime64):
+        return str(pd.Timestamp(time)).removesuffix(" 00:00:00")
+    return f"{time:.12g}" if isinstance(time, float) else str(time)
+
+
+def latest_states(diagnosis: Diagnosis) -> Array | None:
+    """The last state of each group that has a history. A state never falls."""
+    if (states := diagnosis.states) is None or not (states >= 0).any():
+        return None
+    latest = pd.Series(states).groupby(_group_codes(diagnosis)).max().to_numpy()
+    return np.asarray(latest[latest >= 0])
+
+
+def _group_codes(diagnosis: Diagnosis) -> Array:
+    groups = diagnosis.groups
+    return np.zeros(len(diagnosis), int) if groups is None else pd.factorize(groups)[0]
+
+
+def conclude(diagnosis: Diagnosis) -> Conclusion:
+    classes, counts, rows = diagnosis.classes, diagnosis.counts, len(diagnosis)
+    names = [shortened(name, 60) for name in classes.names]
+    present = [n for n in worst_first(counts.astype(float), len(counts)) if counts[n]]
+    parts = (
+        f"{counts[n]:,} {names[n]}" for n in (present if len(present) > 6 else sorted(present))
+    )
+    sentences = [f"The verdicts on {counted(rows, 'row')} of {diagnosis.source}: {listed(parts)}."]
+    damaged = int(counts[1:].sum())
+    tone: Tone = "alarm" if damaged and classes.has_healthy else "neutral"
+    latest = latest_states(diagnosis)
+    if not classes.has_healthy:
+        share = percent(counts[present[0]] / rows)
+        headline = f"The commonest verdict is {names[present[0]]}, in {share} of the rows"
+    elif not damaged:
+        headline = f"No damage found in {counted(counts[0], 'row')}"
+    elif latest is None:
+        worst = max(present) if classes.is_ordered else next(n for n in present if n)
+        headline = (
+            f"Damage found in {damaged:,} of {counted(rows, 'row')}, "
+            f"{'at worst' if classes.is_ordered else 'most often'} {names[worst]}"
+        )
+    elif not latest.any():
+        tone = "caution"
+        headline = f"The state stays {names[0]}, but damage shows in {counted(damaged, 'row')}"
+    else:
+        headline = _state_headline(latest, names)
+    sentences += _change_sentences(diagnosis) + _driver_sentences(diagnosis)
+    if 2 * (unfamiliar := diagnosis.unfamiliar.sum()) >= rows:
+        sentences.insert(0, f"Taken at face value: {headline[0].lower()}{headline[1:]}.")
+        headline = f"No reliable verdict: {percent(unfamiliar / rows)} of the rows are unfamiliar"
+        return Conclusion(headline, "alarm", sentences)
+    if unfamiliar and tone != "alarm":
+        headline += f"; {counted(unfamiliar, 'row is', 'rows are')} unfamiliar"
+        tone = "caution"
+    return Conclusion(headline, tone, sentences)
+
+
+def _state_headline(latest: Array, names: list[str]) -> str:
+    headline, worst = f"The latest state is {names[latest.max()]}", (latest == latest.max()).sum()
+    if len(latest) == 1:
+        return headline
+    if worst == len(latest):
+        return f"{headline} in all {worst:,} groups"
+    return f"{headline} in {worst:,} of {len(latest):,} groups, and milder in the rest"
+
+
+def _change_sentences(diagnosis: Diagnosis) -> list[str]:
+    if not (changes := diagnosis.changes):
+        return []
+    positions = diagnosis.classes.find(np.fromiter((c.after for c in changes), dtype=object))
+    worst = [
+        c for c, position in zip(changes, positions, strict=True) if position == positions.max()
+    ]
+    first = min(worst, key=lambda change: change.time)
+    where = "" if first.group is None else f", in {first.group}"
+    return [f"The first change to {first.after} came at time {moment(first.time)}{where}."]
+
+
+def _driver_sentences(diagnosis: Diagnosis) -> list[str]:
+    weights = diagnosis.counts * (
+        np.arange(len(diagnosis.classes)) >= diagnosis.classes.has_healthy
+    )
+    shares = weights @ diagnosis.sensor_influence
+    if not (strongest := [diagnosis.sensors[n] for n in worst_first(shares, 3) if shares[n] > 0]):
+        return []
+    verdicts = "verdicts of damage" if diagnosis.classes.has_healthy else "verdicts"
+    return [f"The {verdicts} rest mostly on {listed(strongest)}."]
+
+
+def doubts_about(diagnosis: Diagnosis, model: DiagnosisModel, scores: Scores | None) -> list[str]:
+    rows, doubts = len(diagnosis), []
+    if unfamiliar := int(diagnosis.unfamiliar.sum()):
+        doubts.append(
+            f"{unfamiliar:,} of {counted(rows, 'row')} {'is' if unfamiliar == 1 else 'are'} unlike "
+            "any that the model was fitted on. Damage of an unknown kind would look so, and so "
+            "would a faulty sensor."
+        )
+    if late := _late_alarms(diagnosis):
+        doubts.append(
+            f"The last reading is worse than the state{late}. One row is too little to change a "
+            "state: take further readings."
+        )
+    if diagnosis.dead_sensors:
+        dead = describe_dead(diagnosis.dead_sensors, rows)
+        doubts.append(f"{diagnosis.source}: {dead}. The diagnosis rests on the other sensors.")
+    if blank := int((diagnosis.verdicts < 0).sum()):
+        doubts.append(f"Too few sensors work for a verdict in {counted(blank, 'row')}.")
+    if (unsure := np.mean(diagnosis.probabilities.max(axis=1) < _UNSURE_BELOW)) > _MANY_UNSURE:
+        doubts.append(f"In {percent(unsure)} of the rows, no class has a probability of 60%.")
+    if scores is not None and scores.balanced_accuracy < LOW_SCORE:
+        doubts.append(
+            "Against the table's own labels, the balanced accuracy is only "
+            f"{percent(scores.balanced_accuracy)}."
+        )
+    if scores is None:
+        doubts.append("These rows have no labels, so the accuracy on this structure is unknown.")
+    return doubts + _model_doubts(model)
+
+
+def _late_alarms(diagnosis: Diagnosis) -> str:
+    """Where the last row's verdict is worse than its state, as the end of a sentence."""
+    if (states := diagnosis.states) is None:
+        return ""
+    rows = np.flatnonzero(states >= 0)
+    rows = rows[np.argsort(Clock.of(diagnosis).position[rows], kind="stable")]
+    last = pd.Series(rows).groupby(_group_codes(diagnosis)[rows]).last().to_numpy()
+    if not len(late := last[diagnosis.verdicts[last] > states[last]]):
+        return ""
+    if diagnosis.groups is None:
+        return f": it is {diagnosis.classes.names[diagnosis.verdicts[late[0]]]}"
+    return f" in {listed(diagnosis.groups[late], 4)}"
+
+
+def _model_doubts(model: DiagnosisModel) -> list[str]:
+    doubts, training, method = [], model.training, model.settings.method
+    if model.left_out:
+        names = listed(sensor.name for sensor in model.left_out)
+        doubts.append(f"The model doesn't read {names}: dead when it was fitted.")
+    if training.held_out is not None and training.held_out.balanced_accuracy < LOW_SCORE:
+        doubts.append(
+            "Even on held-out rows of the source, the balanced accuracy is only "
+            f"{percent(training.held_out.balanced_accuracy)}: these sensors tell the classes "
+            "apart poorly."
+        )
+    if method == "source-only" or not training.target_rows + training.healthy_rows:
+        doubts.append("The model was not adapted to this structure.")
+    elif method in ("dann", "standardize", "coral"):
+        doubts.append(
+            f"The method {method} assumes that the target has the source's mix of classes. "
+            "It invents damage on a structure that is healthier."
+        )
+    return doubts

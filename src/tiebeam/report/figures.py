@@ -1,0 +1,62 @@
+"""Every figure of the reports. Each takes an optional `ax`, and returns the axes it drew on."""
+
+from tiebeam.report.diagnosis.model_figures import (
+    plot_confusion,
+    plot_diagnosis_scores,
+    plot_feature_map,
+    plot_losses,
+    plot_mistakes,
+    plot_shares_by_method,
+)
+from tiebeam.report.diagnosis.verdict_figures import (
+    plot_class_shares,
+    plot_novelty,
+    plot_probabilities,
+    plot_sensor_influence,
+    plot_verdicts,
+)
+from tiebeam.report.sensing.method_figures import (
+    plot_errors_by_method,
+    plot_placement,
+    plot_sensing_scores,
+    plot_sensor_sets,
+    plot_training_errors,
+    plot_training_steps,
+)
+from tiebeam.report.sensing.spectrum_figures import (
+    plot_error,
+    plot_held_out_spectrum,
+    plot_levels,
+    plot_spectrum,
+)
+from tiebeam.report.wall.response_figures import plot_damage, plot_load_displacement, plot_strains
+from tiebeam.report.wall.wall_figures import plot_cracks, plot_wall
+
+__all__ = [
+    "plot_class_shares",
+    "plot_confusion",
+    "plot_cracks",
+    "plot_damage",
+    "plot_diagnosis_scores",
+    "plot_error",
+    "plot_errors_by_method",
+    "plot_feature_map",
+    "plot_held_out_spectrum",
+    "plot_levels",
+    "plot_load_displacement",
+    "plot_losses",
+    "plot_mistakes",
+    "plot_novelty",
+    "plot_placement",
+    "plot_probabilities",
+    "plot_sensing_scores",
+    "plot_sensor_influence",
+    "plot_sensor_sets",
+    "plot_shares_by_method",
+    "plot_spectrum",
+    "plot_strains",
+    "plot_training_errors",
+    "plot_training_steps",
+    "plot_verdicts",
+    "plot_wall",
+]

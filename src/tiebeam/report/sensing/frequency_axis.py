@@ -1,0 +1,56 @@
+"""Curves and bands against frequency."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+
+from tiebeam.report.drawing.axes import Array, log_ticks, prepared
+from tiebeam.report.drawing.thinning import cell_starts, envelope, extremes
+
+_NARROWEST_LOG_RATIO = 4
+
+
+class FrequencyAxis:
+    """Sets up the axes. A logarithmic one can't show 0 Hz, and a narrow band gets a linear one."""
+
+    def __init__(self, ax: Axes | None, frequency_hz: Array, ylabel: str, log: bool = True) -> None:
+        self.ax = prepared(ax, "Frequency [Hz]", ylabel)
+        log = log and is_wide_band(frequency_hz)
+        self._shown = frequency_hz > 0 if log else np.full(len(frequency_hz), True)
+        self._hz = frequency_hz[self._shown]
+        self._position = np.log(self._hz) if log else self._hz
+        if log:
+            self.ax.set_xscale("log")
+            log_ticks(self.ax.xaxis, self._hz[0], self._hz[-1])
+        if len(self._hz) > 1:
+            self.ax.set_xlim(self._hz[0], self._hz[-1])
+
+    def visible(self, values: Array) -> Array:
+        return np.asarray(values[self._shown])
+
+    def curve(self, values: Array, **style: Any) -> Artist:
+        values = self.visible(values)
+        kept = extremes(self._position, values)
+        marker = "." if len(kept) < 12 else ""
+        return self.ax.plot(self._hz[kept], values[kept], marker=marker, **style)[0]
+
+    def band(self, low: Array, high: Array, colour: str) -> Artist:
+        lines, low, high = envelope(self._position, self.visible(low), self.visible(high))
+        return self.ax.fill_between(self._hz[lines], low, high, color=colour, alpha=0.28, lw=0)
+
+    def rms_curve(self, values: Array, cells: int, **style: Any) -> Artist:
+        """The RMS over neighbouring lines, for curves too ragged to compare."""
+        values = self.visible(values)
+        starts, known = cell_starts(self._position, cells), ~np.isnan(values)
+        counts = np.add.reduceat(known.astype(int), starts)
+        squares = np.add.reduceat(np.where(known, values, 0) ** 2, starts)
+        hz = np.add.reduceat(self._hz, starts) / np.diff(starts, append=len(values))
+        style.setdefault("marker", "." if len(starts) < 12 else "")
+        return self.ax.plot(hz, np.sqrt(squares / np.where(counts, counts, np.nan)), **style)[0]
+
+
+def is_wide_band(frequency_hz: Array) -> bool:
+    positive = frequency_hz[frequency_hz > 0]
+    return len(positive) > 1 and positive[-1] >= _NARROWEST_LOG_RATIO * positive[0]

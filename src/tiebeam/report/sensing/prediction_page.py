@@ -1,0 +1,254 @@
+"""The page of `sense predict`."""
+
+import warnings
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from tiebeam.errors import TiebeamWarning
+from tiebeam.report.drawing.axes import Array
+from tiebeam.report.drawing.thinning import worst_first
+from tiebeam.report.page import Block, Chart, Facts, Page, Section, Tone
+from tiebeam.report.sensing import accuracy, prediction_tables
+from tiebeam.report.sensing.frequency_axis import is_wide_band
+from tiebeam.report.sensing.spectrum_figures import (
+    overall_rms,
+    plot_error,
+    plot_levels,
+    plot_spectrum,
+)
+from tiebeam.report.words import counted, fixed, listed, part_shown, significant, with_unit
+from tiebeam.sensing.model import SensorModel
+from tiebeam.sensing.prediction import Prediction
+from tiebeam.sensing.readout import rms_levels
+from tiebeam.sensing.scores import rms
+from tiebeam.sensing.specification import Specification, margins
+
+_MOST_SPECTRA, _MOST_RECORDS_DRAWN = 12, 6
+
+
+@dataclass(frozen=True, eq=False)
+class _Focus:
+    """The spectra that matter most."""
+
+    record: int  # with the next, the spectrum that the conclusion is about
+    channel: int
+    records: Array  # worst first
+    channels: Array
+    order: str  # how they were chosen, in words
+
+
+def prediction_page(
+    prediction: Prediction, model: SensorModel, specification: Specification | None = None
+) -> Page:
+    """The page of a prediction. `model` is the `model_` of the sensor that made it."""
+    margin_table, doubts, gaps = None, _doubts(prediction, model), []
+    if specification is not None:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", TiebeamWarning)
+            margin_table = margins(prediction, specification)
+        gaps = [str(gap.message) for gap in caught if gap.category is TiebeamWarning]
+        doubts += gaps
+    focus = _focus(prediction, margin_table)
+    names, records = [channel.name for channel in prediction.channels], len(prediction.records)
+    headline = f"Spectra at {listed(names, 4)}, predicted for {counted(records, 'record')}"
+    tone: Tone = "caution" if doubts else "neutral"
+    conclusion = [_level_sentence(prediction), _accuracy_sentence(prediction, model)]
+    if margin_table is not None:
+        headline, verdict_tone, sentence = _verdict(margin_table, names, bool(gaps))
+        tone, conclusion = verdict_tone or tone, [sentence, *conclusion]
+    if prediction.unfamiliar:
+        headline += (
+            f"; {counted(len(prediction.unfamiliar), 'record is', 'records are')} unfamiliar"
+        )
+    key_figures = [(f"{len(prediction.unfamiliar):,} of {records:,}", "records are unfamiliar")]
+    if (scores := prediction.scores()) is not None:
+        key_figures = accuracy.score_figures(scores) + key_figures
+    else:
+        held_out = f"{fixed(_held_out_db(prediction, model))} dB"
+        key_figures.insert(0, (held_out, "RMS error on held-out records of the history"))
+        key_figures.append((f"{model.record_count:,}", "records in the history"))
+    return Page(
+        subject="Virtual sensing: prediction",
+        headline=headline,
+        tone=tone,
+        conclusion=conclusion,
+        key_figures=key_figures,
+        doubts=doubts,
+        limits=accuracy.LIMITS,
+        sections=[
+            _spectra(prediction, specification, focus),
+            prediction_tables.margins_section(margin_table),
+            _errors(prediction),
+            _levels(prediction, focus),
+            prediction_tables.findings_section(prediction),
+            Section("The model", "", [Facts(model.describe())]),
+        ],
+        seed=f"{model.seed} for the model; prediction draws no random numbers",
+    )
+
+
+def _focus(prediction: Prediction, margin_table: pd.DataFrame | None) -> _Focus:
+    concern = overall_rms(prediction.psd, prediction.frequency_hz)
+    if margin_table is not None:
+        least = margin_table.pivot(index="record", columns="channel", values="margin_db")
+        names = [channel.name for channel in prediction.channels]
+        concern = -least.reindex(index=list(prediction.records), columns=names).to_numpy()
+        concern = np.nan_to_num(concern, nan=-np.inf)
+    record, channel = np.unravel_index(concern.argmax(), concern.shape)
+    records = worst_first(concern.max(axis=1), len(concern))
+    order = "those nearest to or over the limit first"
+    if margin_table is None:
+        is_familiar = ~np.isin(prediction.records, prediction.unfamiliar)[records]
+        # Half the room goes to unfamiliar records, so that neither kind crowds out the other.
+        turn = np.where(is_familiar, is_familiar.cumsum() - 0.5, (~is_familiar).cumsum())
+        records = records[turn.argsort()]
+        order = "the highest levels first" + ", familiar and not" * bool(prediction.unfamiliar)
+    channels = worst_first(concern.max(axis=0), concern.shape[1])
+    return _Focus(int(record), int(channel), records, channels, order)
+
+
+def _held_out_db(prediction: Prediction, model: SensorModel) -> float:
+    """The error to expect: that with cross-spectra only if every record was predicted so."""
+    cross = model.from_cross
+    if cross is not None and all(bands is cross.bands for bands in prediction.bands):
+        return float(rms(cross.error_db))
+    return float(rms(model.from_psds.error_db))
+
+
+def _level_sentence(prediction: Prediction) -> str:
+    levels = overall_rms(prediction.psd, prediction.frequency_hz)
+    units = [channel.unit for channel in prediction.channels]
+    parts = []
+    for unit in list(dict.fromkeys(units))[:3]:
+        alike = np.where([own == unit for own in units], levels, -1)
+        record, channel = map(int, np.unravel_index(alike.argmax(), alike.shape))
+        row = rms_levels(prediction, ("overall",), slice(record, record + 1)).iloc[channel]
+        parts.append(
+            f"{with_unit(significant(row['rms']), row['unit'])} RMS (90% bounds "
+            f"{significant(row['rms_low'])} to {significant(row['rms_high'])}) at "
+            f"{row['channel']} in record {row['record']}"
+            + ", which is unfamiliar"
+            * (row["record"] in prediction.unfamiliar)
+        )
+    return f"The highest predicted level is {'; and '.join(parts)}."
+
+
+def _accuracy_sentence(prediction: Prediction, model: SensorModel) -> str:
+    held_out = f"{fixed(_held_out_db(prediction, model))} dB RMS on held-out records of its history"
+    if (scores := prediction.scores()) is None:
+        return f"No output was measured here to check against. The model erred by {held_out}."
+    return (
+        f"Where outputs were measured too, the error is {fixed(scores.rms_db)} dB RMS; "
+        f"the model showed {held_out}."
+    )
+
+
+def _verdict(
+    margin_table: pd.DataFrame, names: list[str], has_gaps: bool
+) -> tuple[str, Tone | None, str]:
+    """The headline, its tone, and a sentence on the least margin."""
+    counts, total = margin_table["verdict"].value_counts(), len(margin_table)
+    least = margin_table.nsmallest(1, "margin_db").iloc[0]
+    low, high = (fixed(least[f"margin_{end}_db"], 1, signed=True) for end in ("low", "high"))
+    sentence = (
+        f"The least margin is {fixed(least['margin_db'], 1, signed=True)} dB (90% bounds {low} to "
+        f"{high}), at {least['channel']} and {least['frequency_hz']:g} Hz in record "
+        f"{least['record']}; a negative margin is an excess."
+    )
+    if unchecked := [name for name in names if name not in set(margin_table["channel"])]:
+        sentence += f" The specification sets no limit for {listed(unchecked)}."
+    of_all = f"of {counted(total, 'predicted spectrum', 'predicted spectra')}"
+    if exceeding := counts.get("exceeds", 0):
+        maybe = f", and perhaps in {counts['uncertain']:,} more" if "uncertain" in counts else ""
+        return f"The specification is exceeded in {exceeding:,} {of_all}{maybe}", "alarm", sentence
+    if uncertain := counts.get("uncertain", 0):
+        return f"The specification may be exceeded in {uncertain:,} {of_all}", "caution", sentence
+    partly = ", over the part of it that they cover" * has_gaps
+    return f"The specification is met in {total:,} {of_all}{partly}", None, sentence
+
+
+def _doubts(prediction: Prediction, model: SensorModel) -> list[str]:
+    alike = defaultdict(list)
+    for finding in prediction.findings:
+        alike[finding.cause, finding.channel].append(finding)
+    doubts = []
+    for first, *others in sorted(alike.values(), key=len, reverse=True)[:6]:
+        without = "without that sensor and " if first.channel else ""
+        text = (
+            f"Record {first.record} is unfamiliar: {first.message}. "
+            f"It is predicted {without}with a wider band."
+        )
+        more = f" The same cause holds for {listed((f.record for f in others), 4)}."
+        doubts.append(text + more * bool(others))
+    if len(alike) > len(doubts):
+        doubts.append(f"Other records are unfamiliar for {len(alike) - len(doubts)} more reasons.")
+    if (scores := prediction.scores()) is not None:
+        doubts += accuracy.score_doubts(scores)
+    doubts += accuracy.size_doubts(_held_out_db(prediction, model), "The model's held-out error")
+    if model.group_count < accuracy.FEW_GROUPS:
+        doubts.append(
+            f"The history has only {model.group_count} independent groups of records, so the "
+            "band and the held-out error are rough."
+        )
+    return doubts
+
+
+def _spectra(prediction: Prediction, specification: Specification | None, focus: _Focus) -> Section:
+    def chart(record: int, channel: int, wide: bool = False, log: bool = True) -> Chart:
+        name = prediction.records[record]
+        title = f"{prediction.channels[channel].name} in {name}"
+        title += " (unfamiliar)" * (name in prediction.unfamiliar)
+        title += "" if log else ", on a linear frequency axis"
+        draw = partial(plot_spectrum, prediction, record, channel, specification=specification)
+        return Chart(
+            title, partial(draw, log_frequency=log), wide=wide, height_in=3.4 if wide else 2.8
+        )
+
+    charts = [chart(focus.record, focus.channel, wide=True)]
+    lines = prediction.frequency_hz
+    if is_wide_band(lines) and lines[-1] > 100 * lines[lines > 0][0]:
+        charts.append(chart(focus.record, focus.channel, wide=True, log=False))
+    channels = sorted(focus.channels[: accuracy.MOST_CHANNELS_DRAWN])
+    records = focus.records[: min(_MOST_RECORDS_DRAWN, _MOST_SPECTRA // len(channels))]
+    if (shown := len(records) * len(channels)) > 1:
+        charts += [chart(record, channel) for record in records for channel in channels]
+    total = len(prediction.records) * len(prediction.channels)
+    text = (
+        "The band is where a real sensor would read 9 times in 10. The large figure has the "
+        f"{'highest level' if specification is None else 'least margin'}. "
+    )
+    return Section("Spectra", text + part_shown(shown, total, "spectra", focus.order), charts)
+
+
+def _errors(prediction: Prediction) -> Section:
+    charts = []
+    if prediction.measured is not None:
+        errors_db = accuracy.spectrum_errors_db(prediction.psd, prediction.measured)
+        charts = accuracy.error_charts(
+            partial(plot_error, prediction), prediction.channels, errors_db
+        )
+    text = "Above zero the prediction is too high; 3 dB is a factor of two in the PSD. "
+    text += part_shown(len(charts), len(prediction.channels), "outputs", "the worst measured first")
+    return Section("Error against frequency", text, charts)
+
+
+def _levels(prediction: Prediction, focus: _Focus) -> Section:
+    channels = sorted(focus.channels[: accuracy.MOST_CHANNELS_DRAWN])
+    blocks: list[Block] = [
+        Chart(
+            f"Overall RMS of {prediction.channels[n].name}",
+            partial(plot_levels, prediction, n),
+            wide=len(channels) == 1,
+            height_in=2.5,
+        )
+        for n in channels
+        if len(prediction.records) > 2
+    ]
+    blocks.append(prediction_tables.overall(prediction, focus.records, focus.channels, focus.order))
+    blocks += prediction_tables.bands_and_peaks(prediction, focus.record, focus.channel)
+    text = "The options --levels and --peaks write these tables for every record and output."
+    return Section("Levels and peaks", text, blocks)

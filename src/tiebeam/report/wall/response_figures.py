@@ -1,0 +1,112 @@
+"""How a wall responded to its push: load, damage and strains."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from tiebeam.errors import SettingsError
+from tiebeam.report.drawing.axes import Array, legend, log_ticks, prepared
+from tiebeam.report.drawing.colours import GREY, INK, LINES, class_colours
+from tiebeam.report.drawing.thinning import extremes, worst_first
+from tiebeam.report.wall.runs import chosen_run, pushed_runs, typical_run
+from tiebeam.simulate.masonry.results import ReadingKind, WallCampaign, WallRun
+from tiebeam.simulate.masonry.wall import CLASSES
+
+MOST_RUNS, MOST_SENSORS = 30, 6
+_COLOURS, _MARKERS = class_colours(len(CLASSES)), (".", "o", "s", "D")
+_DISPLACEMENT = "Displacement in the push's direction [mm]"
+
+
+def _push_curves(
+    ax: Axes, campaign: WallCampaign, heights: Callable[[WallRun], Array]
+) -> list[tuple[Artist, object]]:
+    """`heights` against displacement, with the classes' onsets, for runs of every strength."""
+    runs = sorted(pushed_runs(campaign), key=lambda run: run.peak_shear_n)
+    typical = typical_run(campaign)
+    picks = np.linspace(0, len(runs) - 1, min(len(runs), MOST_RUNS)).astype(int)
+    handles: dict[object, Artist] = {}
+    for run in dict.fromkeys([typical, *(runs[n] for n in picks)]):
+        rows, is_typical = np.flatnonzero(run.under_load.in_push), run is typical
+        x_mm, y = 1e3 * _forward(run) * run.under_load.displacement_m, heights(run)
+        rows = rows[extremes(rows, y[rows], 100)]
+        colour, width = (INK, 1.5) if is_typical else (GREY, 0.7)
+        line = ax.plot(x_mm[rows], y[rows], color=colour, lw=width, zorder=2 + is_typical)
+        handles[run.name if is_typical else "other runs"] = line[0]
+        for grade, name in enumerate(CLASSES):
+            if grade and (row := run.onset_rows.get(name)) is not None:
+                style: Any = {"mfc": _COLOURS[grade], "mec": "white", "mew": 0.5, "zorder": 4}
+                handles[name] = ax.plot(x_mm[row], y[row], _MARKERS[grade], ms=6, **style)[0]
+    ax.set_xlim(left=min(0, ax.dataLim.x0))
+    order = sorted(handles, key=lambda name: CLASSES.index(name) if name in CLASSES else 0)
+    return [(handles[name], name) for name in order]
+
+
+def _forward(run: WallRun) -> float:
+    """1 for a push to the right, and -1 for one to the left."""
+    return float(np.sign(run.under_load.displacement_m[run.under_load.in_push].sum()) or 1)
+
+
+def plot_load_displacement(campaign: WallCampaign, *, ax: Axes | None = None) -> Axes:
+    """Base shear against displacement for up to 30 runs, marked where each class began."""
+    ax = prepared(ax, _DISPLACEMENT, "Base shear [kN]")
+    entries = _push_curves(ax, campaign, lambda r: _forward(r) * r.under_load.base_shear_n / 1e3)
+    ax.set_ylim(bottom=min(0, ax.dataLim.y0))
+    legend(ax, entries)
+    return ax
+
+
+def plot_damage(campaign: WallCampaign, *, ax: Axes | None = None) -> Axes:
+    """The measure that labels the rows against displacement, with the classes' thresholds."""
+    ax = prepared(ax, _DISPLACEMENT, "Bond lost in the region [%]")
+    thresholds = [100 * getattr(campaign.wall.thresholds, name) for name in CLASSES[1:]]
+    low = thresholds[0] / 5
+    entries = _push_curves(ax, campaign, lambda r: np.maximum(100 * r.under_load.damage, low / 2))
+    for threshold, colour in zip(thresholds, _COLOURS[1:], strict=True):
+        ax.axhline(threshold, color=colour, lw=1, ls="--")
+    high = 1.4 * max(thresholds[-1], ax.dataLim.y1)
+    ax.set_ylim(low, high)
+    ax.set_yscale("log")
+    log_ticks(ax.yaxis, low, high)
+    legend(ax, entries)
+    return ax
+
+
+def plot_strains(
+    campaign: WallCampaign,
+    reading: ReadingKind = "under-load",
+    *,
+    run: int | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """What the six smart bricks that change most read through one run, over its labels."""
+    shown = chosen_run(campaign, run)
+    if not (readings := shown.readings(reading)):
+        raise SettingsError(f"{shown.name} has no {reading} readings. Simulate with residual=True.")
+    ax = prepared(ax, "Event (the table's time)", "Vertical strain [µm/m]", grid="y")
+    sensors = np.sort(worst_first(np.ptp(shown.under_load.microstrain, axis=0), MOST_SENSORS))
+    entries: list[tuple[Artist, object]] = []
+    for n, (sensor, colour) in enumerate(zip(sensors, LINES, strict=False)):
+        strain = readings.microstrain[:, sensor]
+        kept = extremes(readings.times, strain, 250)
+        line = ax.plot(readings.times[kept], strain[kept], ("-", "--")[n % 2], c=colour, lw=1.3)
+        entries.append((line[0], campaign.channels[sensor].name))
+    entries += _mark_classes(ax, readings.times, readings.grades)
+    ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
+    ax.margins(0, 0.1)
+    legend(ax, entries, f"{shown.name}, {reading}")
+    return ax
+
+
+def _mark_classes(ax: Axes, times: Array, grades: Array) -> list[tuple[Artist, object]]:
+    """A bar of the labels along the foot of the axes."""
+    starts = np.flatnonzero(np.diff(grades, prepend=-1))
+    edges = np.append(times[starts] - 0.5, times[-1] + 0.5)
+    bars = {}
+    for grade, start, end in zip(grades[starts], edges[:-1], edges[1:], strict=True):
+        bars[grade] = ax.axvspan(start, end, 0, 0.05, color=_COLOURS[grade], lw=0)
+        ax.axvline(start, color=GREY, lw=0.6, ls=":")
+    return [(bars[grade], CLASSES[grade]) for grade in sorted(bars)]
