@@ -50,6 +50,7 @@ class Trained(NamedTuple):
     outputs: Any  # (line, lane, output, record), for every record, held out or not
     weights: Weights  # of the kept lanes
     bias: Any  # (line, kept lane, output)
+    squares: Any  # (line, kept lane, 2, output): mean squared error before and after training
 
 
 def forward(weights: Weights, features: jax.Array) -> jax.Array:
@@ -60,24 +61,31 @@ def forward(weights: Weights, features: jax.Array) -> jax.Array:
     )
 
 
-def _best_bias(errors: jax.Array, record_weights: jax.Array) -> jax.Array:
+def _record_mean(values: jax.Array, record_weights: jax.Array) -> jax.Array:
     shares = record_weights / record_weights.sum(axis=-1, keepdims=True)
-    return -_contract("lor,lr->lo", errors, shares)
+    return _contract("lor,lr->lo", values, shares)
+
+
+def _mean_square(weights: Weights, line: Lines, record_weights: jax.Array) -> jax.Array:
+    errors = forward(weights, line.features) - line.targets
+    errors -= _record_mean(errors, record_weights)[..., None]
+    return _record_mean(errors**2, record_weights)
 
 
 def _data_gradient(weights: Weights, line: Lines, record_weights: jax.Array) -> Weights:
     """Gradient of half the weighted squared error, with the bias solved exactly."""
     outputs, pull_back = jax.vjp(lambda w: forward(w, line.features), weights)
     errors = outputs - line.targets
-    errors += _best_bias(errors, record_weights)[..., None]
+    errors -= _record_mean(errors, record_weights)[..., None]
     gradient: Weights = pull_back(errors * record_weights[:, None])[0]
     return gradient
 
 
-def _fit_line(carry: Carry, prior: Weights, line: Lines, lanes: Lanes) -> tuple[Weights, Any]:
+def _fit_line(
+    start: Weights, adam: Any, prior: Weights, line: Lines, lanes: Lanes
+) -> tuple[Weights, Any]:
     record_weights = lanes.records * line.usable
     decay, pull, rate = (value[:, None, None] for value in (lanes.decay, lanes.pull, lanes.rate))
-    start = jax.tree.map(jnp.add, prior, carry.learned)
     # Both penalties are quadratic, so together they are one spring toward one point.
     spring = jax.tree.map(lambda p, s: decay * p + pull * s, prior, start)
 
@@ -94,7 +102,7 @@ def _fit_line(carry: Carry, prior: Weights, line: Lines, lanes: Lanes) -> tuple[
         size = rate * (1 - count / line.steps)
         return jax.tree.map(lambda w, d: w - size * d, weights, direction), adam
 
-    trained: tuple[Weights, Any] = jax.lax.fori_loop(0, line.steps, step, (start, carry.adam))
+    trained: tuple[Weights, Any] = jax.lax.fori_loop(0, line.steps, step, (start, adam))
     return trained
 
 
@@ -111,13 +119,18 @@ def train_chain(
     def visit(handed: Carry, item: tuple[jax.Array, Lines]) -> tuple[Carry, Trained]:
         index, line = item
         line_prior = jax.tree.map(lambda p: p[index % len(p)], prior)
-        weights, adam = _fit_line(handed, line_prior, line, lanes)
+        start = jax.tree.map(jnp.add, line_prior, handed.learned)
+        weights, adam = _fit_line(start, handed.adam, line_prior, line, lanes)
+        record_weights = lanes.records * line.usable
         outputs = forward(weights, line.features)
-        bias = _best_bias(outputs - line.targets, lanes.records * line.usable)
-        kept = jax.tree.map(lambda w: w[:kept_lanes], weights)
+        bias = _record_mean(line.targets - outputs, record_weights)
+        kept, kept_start = jax.tree.map(lambda w: w[:kept_lanes], (weights, start))
+        squares = [_mean_square(w, line, record_weights[:kept_lanes]) for w in (kept_start, kept)]
         if transfer:
             handed = Carry(jax.tree.map(jnp.subtract, weights, line_prior), adam)
-        return handed, Trained(outputs + bias[..., None], kept, bias[:kept_lanes])
+        return handed, Trained(
+            outputs + bias[..., None], kept, bias[:kept_lanes], jnp.stack(squares, 1)
+        )
 
     return jax.lax.scan(visit, carry, (jnp.arange(len(lines.steps)), lines))
 

@@ -8,7 +8,7 @@ import numpy as np
 from tiebeam.sensing.arrays import Floats
 from tiebeam.sensing.history import History
 from tiebeam.sensing.lines import smooth
-from tiebeam.sensing.monitor import Verdict
+from tiebeam.sensing.record_check import Verdict
 
 _TAILS = (0.05, 0.95)
 _WIDTHS = (1.0, 3.0, 8.0, 24.0)

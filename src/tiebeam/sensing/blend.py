@@ -119,4 +119,5 @@ def blend(history: History, fits: Mapping[str, Fit], keep: Collection[str] = ())
         held_out_db,
         choices,
         sum(fit.steps for fit in fits.values()),
+        next((fit.effort for fit in fits.values() if fit.effort), None),
     )

@@ -16,7 +16,7 @@ from tiebeam.sensing.arrays import Flags, Floats
 from tiebeam.sensing.history import History
 from tiebeam.sensing.line_features import FeatureView
 from tiebeam.sensing.lines import stretches
-from tiebeam.sensing.methods.base import own_fold
+from tiebeam.sensing.methods.base import Effort, own_fold
 from tiebeam.sensing.sweep import FIRST_LINE_STEPS, Sweep
 
 HIDDEN_UNITS = 16
@@ -56,15 +56,17 @@ class Chains:
                 advance()
         return decay, pull
 
-    def train(self, decay: float, pull: float, seeds: int) -> tuple[Floats, list[Floats], int]:
-        """Held-out predictions, the ensemble's layers and bias, and the steps that it took."""
+    def train(self, decay: float, pull: float, seeds: int) -> tuple[Floats, list[Floats], Effort]:
+        """Held-out predictions, the ensemble's layers and bias, and one chain's effort."""
         splits, line_count = self.history.splits, self.history.line_count
         records = np.concatenate([splits[:1].repeat(seeds, axis=0), splits[1:]])
         penalties = np.tile((decay, pull), (len(records), 1))
         with task(f"Training networks on {line_count} lines"):
             held_out_db, layers = self.run(records, penalties, [slice(0, line_count)], seeds)
-        steps = self.steps * (line_count - 1) + max(self.steps, FIRST_LINE_STEPS)
-        return held_out_db[0], layers, steps * layers[0].shape[1]
+        steps = np.full(line_count, self.steps)
+        steps[0] = max(self.steps, FIRST_LINE_STEPS)
+        start_db, end_db = np.sqrt(layers.pop()[:, 0].mean(axis=-1)).T
+        return held_out_db[0], layers, Effort(steps, start_db, end_db)
 
     def prior(self, lane_count: int, downward: bool) -> Weights:
         """Where training starts: a sister's weights, or random units with no say in the output."""
@@ -84,7 +86,8 @@ class Chains:
     ) -> tuple[Floats, list[Floats]]:
         """Train `kept` lanes on all records, followed by one lane a fold for each setting.
 
-        Returns held-out decibels (setting, line, record, output) and the kept lanes' weights.
+        Returns held-out decibels (setting, line, record, output) and, of the kept lanes, the three
+        layers, the bias and the squared training errors.
         """
         history = self.history
         lanes = Lanes(records, penalties[:, 0], penalties[:, 1], np.full(len(records), _RATE))
@@ -104,19 +107,22 @@ class Chains:
             for downward in (False, True)[: 1 + self.both_directions]
         ]
         visited = np.r_[tuple(runs)]
-        settings = (len(records) - kept) // (len(history.splits) - 1)
+        folds = len(history.splits) - 1
+        settings = (len(records) - kept) // folds
         held_out = np.empty(
             (len(sweeps), settings, len(visited), *history.output_db[0].shape), "f4"
         )
-        shapes = [*(layer.shape[2:] for layer in sweeps[0].prior), self.output_scale_db.shape]
+        outputs = len(self.output_scale_db)
+        shapes = [*(layer.shape[2:] for layer in sweeps[0].prior), (outputs,), (2, outputs)]
         layers = [np.empty((len(visited), kept * len(sweeps), *shape), "f4") for shape in shapes]
 
         def collect(index: int, cancelled: Event) -> None:
             for lines, trained in sweeps[index].run():
                 rows = np.searchsorted(visited, lines)
-                for setting, by_fold in enumerate(np.split(trained.outputs[:, kept:], settings, 1)):
+                for setting in range(settings):
+                    by_fold = trained.outputs[:, kept + setting * folds :][:, :folds]
                     held_out[index, setting, rows] = own_fold(history, by_fold)
-                for whole, part in zip(layers, (*trained.weights, trained.bias), strict=True):
+                for whole, part in zip(layers, (*trained.weights, *trained[2:]), strict=True):
                     whole[rows, index * kept : (index + 1) * kept] = part
                 if cancelled.is_set():
                     return

@@ -13,10 +13,10 @@ from tiebeam.data.channel import Channel
 from tiebeam.data.spectra import Spectra
 from tiebeam.errors import DataError, SettingsError, TiebeamWarning
 from tiebeam.parallel import run_tasks
-from tiebeam.sensing.arrays import Floats, Indices
+from tiebeam.sensing.arrays import Flags, Floats, Indices
 from tiebeam.sensing.fitting import fit_method
 from tiebeam.sensing.history import FOLDS, MIN_GROUPS, History, Roles, assign_folds
-from tiebeam.sensing.methods.base import Method
+from tiebeam.sensing.methods.base import Effort, Method
 from tiebeam.sensing.methods.table import METHODS, find_method
 from tiebeam.sensing.predicting import predict_spectra
 from tiebeam.sensing.scores import Scores
@@ -33,6 +33,7 @@ class MethodResult:
     psd: Floats  # (record, line, output): each record predicted by a model that never saw it
     low: Floats
     high: Floats
+    effort: Effort | None  # of the last fold
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -121,15 +122,18 @@ def compare_sensing(
     measured = spectra.psd[..., roles.outputs]
     predicted = {name: np.empty((3, *measured.shape)) for name, _, _ in jobs}
     costs: dict[str, list[tuple[int, float]]] = {name: [] for name in predicted}
+    efforts = {}
     outcomes = run_tasks(partial(_run_fold, spectra, roles, seed), jobs, "Comparing methods")
-    for (name, _, held), (bands, steps, seconds) in zip(jobs, outcomes, strict=True):
-        predicted[name][:, held] = bands
+    for (name, _, held), (bands, steps, seconds, effort) in zip(jobs, outcomes, strict=True):
+        predicted[name][:, held], efforts[name] = bands, effort
         costs[name].append((steps, seconds))
     results = {}
     for name, (psd, low, high) in predicted.items():
         steps, seconds = np.median(costs[name], axis=0)
         scores = Scores.of(psd, low, high, measured, spectra.frequency_hz)
-        results[name] = MethodResult(scores, int(steps), float(seconds), psd, low, high)
+        results[name] = MethodResult(
+            scores, int(steps), float(seconds), psd, low, high, efforts[name]
+        )
     return SensingComparison(
         results=results,
         skipped=skipped,
@@ -144,11 +148,11 @@ def compare_sensing(
 
 
 def _run_fold(
-    spectra: Spectra, roles: Roles, seed: int, job: tuple[str, Method, Indices]
-) -> tuple[Floats, int, float]:
+    spectra: Spectra, roles: Roles, seed: int, job: tuple[str, Method, Flags]
+) -> tuple[Floats, int, float, Effort | None]:
     name, method, held = job
     started = time.perf_counter()
-    model = fit_method(spectra.take_records(np.flatnonzero(held == 0)), roles, method, name, seed)
+    model = fit_method(spectra.take_records(np.flatnonzero(~held)), roles, method, name, seed)
     seconds = time.perf_counter() - started
     known = [channel.name for channel in model.inputs]
     with warnings.catch_warnings():
@@ -156,4 +160,9 @@ def _run_fold(
         warnings.simplefilter("ignore", TiebeamWarning)
         service = spectra.take_records(np.flatnonzero(held)).select_channels(known)
         prediction = predict_spectra(model, service)
-    return np.stack([prediction.psd, prediction.low, prediction.high]), model.steps, seconds
+    return (
+        np.stack([prediction.psd, prediction.low, prediction.high]),
+        model.steps,
+        seconds,
+        model.effort,
+    )

@@ -83,6 +83,7 @@ def fit_method(spectra: Spectra, roles: Roles, method: Method, name: str, seed: 
             group_count=history.group_count,
             choices=fit.choices,
             steps=fit.steps,
+            effort=fit.effort,
             from_psds=validated(stand_in),
             from_cross=validated(fit) if phased else None,
             monitor=monitor,

@@ -95,7 +95,8 @@ class History:
 
     readings: Readings
     output_db: Floats  # (line, record, output)
-    usable: Floats  # (line, record): 1, or nearly 0 where a channel dropped out
+    usable: Floats  # (line, record): weight in learning; nearly 0 where `dropped`
+    dropped: Flags  # (line, record): a channel reads zero here, but not in other records
     fold: Indices  # (record,)
     group_count: int
     silent_outputs: Flags  # (line, output): zero in every record
@@ -122,6 +123,7 @@ class History:
             readings=Readings(input_db, input_cross),
             output_db=output_db,
             usable=np.where(dropped, _UNUSABLE, 1).astype(np.float32),
+            dropped=dropped,
             fold=assign_folds(spectra.groups),
             group_count=len(set(spectra.groups)),
             silent_outputs=np.asarray(output_silent.all(axis=1)),
@@ -154,8 +156,8 @@ class History:
 
     def scored(self, lines: slice | Indices = slice(None)) -> Floats:
         """(line, record, output): 1 where an output was really measured, else nearly 0."""
-        heard = np.where(self.silent_outputs[lines], _UNUSABLE, 1).astype(np.float32)
-        return self.usable[lines][..., None] * heard[:, None]
+        unheard = self.dropped[lines][..., None] | self.silent_outputs[lines][:, None]
+        return np.where(unheard, np.float32(_UNUSABLE), np.float32(1))
 
     def errors_db(self, predicted_db: Floats, lines: slice | Indices = slice(None)) -> Floats:
         """Capped errors of predictions (..., line, record, output); 0 where nothing counts."""

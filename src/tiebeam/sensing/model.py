@@ -7,7 +7,7 @@ from tiebeam.data.channel import Channel
 from tiebeam.data.spectra import WelchSettings
 from tiebeam.sensing.arrays import Flags, Floats
 from tiebeam.sensing.bands import Bands
-from tiebeam.sensing.methods.base import Predictor
+from tiebeam.sensing.methods.base import Effort, Predictor
 from tiebeam.sensing.monitor import Monitor
 
 
@@ -33,6 +33,7 @@ class SensorModel:
     group_count: int
     choices: Mapping[str, str]
     steps: int
+    effort: Effort | None
     from_psds: Validated
     from_cross: Validated | None  # used where a record has cross-spectra and every sensor works
     monitor: Monitor

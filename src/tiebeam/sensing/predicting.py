@@ -13,8 +13,8 @@ from tiebeam.sensing.arrays import Flags, Floats
 from tiebeam.sensing.decibels import NO_POWER_DB, bridged_db, to_psd
 from tiebeam.sensing.history import Readings, as_names
 from tiebeam.sensing.model import SensorModel
-from tiebeam.sensing.monitor import Inspector
 from tiebeam.sensing.prediction import Prediction
+from tiebeam.sensing.record_check import Inspector
 
 # A band this wide says that nothing is known, and keeps the bounds finite.
 _WIDEST_SPREAD_DB = 40.0

@@ -11,7 +11,7 @@ from tiebeam.data.spectra import Spectra
 from tiebeam.errors import list_names, warn
 from tiebeam.sensing.arrays import Floats
 from tiebeam.sensing.bands import Bands
-from tiebeam.sensing.monitor import Finding
+from tiebeam.sensing.record_check import Finding
 from tiebeam.sensing.scores import Scores
 
 if TYPE_CHECKING:

@@ -15,12 +15,13 @@ from tiebeam.io.atomic import PathLike
 from tiebeam.sensing.bands import Bands
 from tiebeam.sensing.joint import Joint
 from tiebeam.sensing.line_features import LineFeatures, Regimes
+from tiebeam.sensing.methods.base import Effort
 from tiebeam.sensing.methods.table import PREDICTORS
 from tiebeam.sensing.model import SensorModel, Validated
 from tiebeam.sensing.monitor import Monitor
 
 KIND = "sense"
-_PARTS = (SensorModel, Validated, Bands, Monitor, Joint, LineFeatures, Regimes)
+_PARTS = (SensorModel, Validated, Bands, Monitor, Joint, LineFeatures, Regimes, Effort)
 _CLASSES = {cls.__name__: cls for cls in (*_PARTS, *PREDICTORS, Channel, WelchSettings)}
 
 

@@ -81,7 +81,12 @@ class Sweep:
             carry, trained = train_chain(
                 carry, prior, lines, lanes, transfer=self.transfer, kept_lanes=self.kept_lanes
             )
-            outputs, weights, bias = jax.tree.map(lambda a, n=count: np.asarray(a)[:n], trained)
+            outputs, weights, bias, squares = jax.tree.map(
+                lambda a, n=count: np.asarray(a)[:n], trained
+            )
             outputs = outputs.mT[:, :, : self.history.record_count] + centre[:, None]
             outputs_db = outputs * self.output_scale_db + level_db[:, None]
-            yield numbers, Trained(outputs_db, weights, bias + centre)
+            yield (
+                numbers,
+                Trained(outputs_db, weights, bias + centre, squares * self.output_scale_db**2),
+            )

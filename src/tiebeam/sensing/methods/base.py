@@ -28,11 +28,21 @@ class Predictor(ABC):
 
 
 @dataclass(frozen=True, eq=False)
+class Effort:
+    """Training of one chain, line by line. Errors are RMS over the records that it learned from."""
+
+    steps: Indices  # (line,)
+    start_db: Floats  # (line,): before the line's first step
+    end_db: Floats  # (line,): after its last
+
+
+@dataclass(frozen=True, eq=False)
 class Fit:
     predictor: Predictor
     held_out_db: Floats  # (line, record, output): each record predicted without its fold
     choices: Mapping[str, str] = field(default_factory=dict)  # settings chosen, in words
     steps: int = 0  # gradient steps behind the predictor, without validation and tuning
+    effort: Effort | None = None
     without_cross: "Fit | None" = None  # stands in when the service data are PSDs alone
 
 

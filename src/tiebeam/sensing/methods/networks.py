@@ -86,10 +86,10 @@ class Networks(Method):
             None if sister is None else (sister.hidden, sister.readout, sister.linear),
         )
         decay, pull = (0.0, 0.0) if self.plain else chains.choose_penalties()
-        held_out_db, layers, steps = chains.train(decay, pull, self.seeds)
+        held_out_db, layers, effort = chains.train(decay, pull, self.seeds)
         chosen = f"weight decay {decay:.3g}"
         if self.transfer:
             chosen += f", pull toward the neighbouring line {pull:.3g}"
-        return Fit(
-            NetworkPredictor(features, scale_db, *layers), held_out_db, {"network": chosen}, steps
-        )
+        predictor = NetworkPredictor(features, scale_db, *layers)
+        steps = int(effort.steps.sum()) * predictor.bias.shape[1]
+        return Fit(predictor, held_out_db, {"network": chosen}, steps, effort)

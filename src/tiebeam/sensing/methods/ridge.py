@@ -14,6 +14,9 @@ from tiebeam.sensing.methods.tuning import descend
 
 _WIDTHS = (0.0, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0)
 _PENALTIES = tuple(4.0**power for power in range(-5, 7))
+# A line's mean comes from few records, so it may move this share toward its neighbours' means.
+_SMOOTHINGS = (0.0, 0.25, 0.5, 0.75, 1.0)
+_MEAN_WIDTH = 2.0
 _TUNING_LINES = 256
 _TUNING_VALUES = 4_000_000
 
@@ -22,7 +25,6 @@ _TUNING_VALUES = 4_000_000
 class RidgePredictor(Predictor):
     features: LineFeatures
     coefficients: Floats  # (line, feature and then the intercept, output)
-    penalties: Floats  # (feature,): small for the features that proved useful
 
     def take_lines(self, lines: slice | Indices) -> Self:
         features = self.features.take_lines(lines)
@@ -46,13 +48,14 @@ class _Block:
     features: Floats  # (line, record, feature)
     level_db: Floats  # (line, record, 1)
     mean: Floats  # (line, split, 1, feature and output)
+    roughness: Floats  # of `mean`: its departure from the neighbouring lines'
     moments: dict[float, Floats]  # by width: (line, split, feature, feature and output)
 
     @classmethod
     def gather(
         cls, history: History, view: FeatureView, lines: slice, widths: tuple[float, ...]
     ) -> "_Block":
-        read, inner = with_neighbours(lines, max(widths), history.line_count)
+        read, inner = with_neighbours(lines, max(*widths, _MEAN_WIDTH), history.line_count)
         features, level_db = view.features(read), view.level_db(read)
         values = np.concatenate([features, history.output_db[read] - level_db], axis=-1)
         count = features.shape[-1]
@@ -65,11 +68,16 @@ class _Block:
             centred = (learned - means[:, split]) * np.sqrt(weights)
             moments[:, split] = centred[..., :count].mT @ centred
         pooled = {width: smooth(moments, width, inner).copy() for width in widths}
-        return cls(lines, features[inner], level_db[inner], means[inner], pooled)
+        uncentred = means.copy()
+        uncentred[..., :count] += (view.recipe.mean[read] * view.recipe.scale)[:, None, None]
+        roughness = uncentred[inner] - smooth(uncentred, _MEAN_WIDTH, inner)
+        return cls(lines, features[inner], level_db[inner], means[inner], roughness, pooled)
 
-    def solve(self, width: float, penalties: Floats, splits: slice) -> tuple[Floats, Floats]:
+    def solve(self, settings: "RidgeSettings", splits: slice) -> tuple[Floats, Floats]:
         """Coefficients (line, split, feature + 1, output) and predictions of every record."""
-        count, moments, mean = len(penalties), self.moments[width][:, splits], self.mean[:, splits]
+        penalties, moments = settings.penalties, self.moments[settings.width][:, splits]
+        count = len(penalties)
+        mean = self.mean[:, splits] - settings.values["smoothing"] * self.roughness[:, splits]
         slopes = np.linalg.solve(moments[..., :count] + np.diag(penalties), moments[..., count:])
         intercept = mean[..., count:] - mean[..., :count] @ slopes
         coefficients = np.concatenate([slopes, intercept], axis=2).astype(np.float32)
@@ -77,55 +85,76 @@ class _Block:
         return coefficients, predicted + self.level_db[:, None]
 
 
+@dataclass(frozen=True, eq=False)
+class RidgeSettings:
+    features: LineFeatures
+    group: Indices  # (feature,): positions in `GROUPS`
+    values: dict[str, float]  # the width, the smoothing of the mean, and each group's penalty
+
+    @property
+    def width(self) -> float:
+        return self.values["width"]
+
+    @property
+    def penalties(self) -> Floats:
+        """(feature,): small for the features that proved useful."""
+        return np.array([self.values[name] for name in GROUPS])[self.group]
+
+    def describe(self) -> str:
+        named = ", ".join(
+            f"{GROUPS[n]} {self.values[GROUPS[n]]:.3g}" for n in np.unique(self.group)
+        )
+        smoothed = f"{self.values['smoothing']:.0%}"
+        return f"pooled over ±{self.width:g} lines, mean {smoothed} smoothed; penalties: {named}"
+
+    def fit(self, history: History) -> Fit:
+        view, count = self.features.of(history.readings.db), self.features.count
+        coefficients = np.empty((history.line_count, count + 1, len(history.outputs)), "f4")
+        held_out_db = np.empty_like(history.output_db)
+        for lines in blocks(history.line_count, _values_a_line(history, self.features)):
+            block = _Block.gather(history, view, lines, (self.width,))
+            by_split, predicted = block.solve(self, slice(None))
+            coefficients[lines] = by_split[:, 0]
+            held_out_db[lines] = own_fold(history, predicted[:, 1:])
+        return Fit(
+            RidgePredictor(self.features, coefficients), held_out_db, {"ridge": self.describe()}
+        )
+
+
 @dataclass(frozen=True)
 class Ridge(Method):
-    """The pooling width and a penalty for each group of features are chosen on held-out folds."""
+    """The pooling and a penalty for each group of features are chosen on held-out folds."""
 
     neighbours: bool = True
     regime: bool = True
     removes_level: bool = True
 
     def fit(self, history: History, seed: int) -> Fit:
+        return self.tune(history).fit(history)
+
+    def tune(self, history: History) -> RidgeSettings:
         features = LineFeatures.fit(history, **vars(self))
         view = features.of(history.readings.db)
         group = features.group_of_features(len(history.inputs))
-        size = features.count * max(features.count + len(history.outputs), history.record_count)
-
-        def penalties_of(settings: dict[str, float]) -> Floats:
-            return np.array([settings[name] for name in GROUPS])[group]
-
-        wanted = min(_TUNING_LINES, max(16, _TUNING_VALUES // (size * len(history.splits))))
+        wanted = min(_TUNING_LINES, max(16, _TUNING_VALUES // _values_a_line(history, features)))
         sample = [
             _Block.gather(history, view, lines, _WIDTHS)
             for lines in stretches(history.line_count, wanted)
         ]
 
-        def held_out_error(settings: dict[str, float]) -> float:
+        def held_out_error(values: dict[str, float]) -> float:
             total = 0.0
             for block in sample:
-                _, by_fold = block.solve(settings["width"], penalties_of(settings), slice(1, None))
+                _, by_fold = block.solve(RidgeSettings(features, group, values), slice(1, None))
                 total += history.squared_error(own_fold(history, by_fold), block.lines)
             return total
 
         ladders = {"width": _WIDTHS} | {GROUPS[n]: _PENALTIES for n in np.unique(group)}
-        settings = descend(held_out_error, ladders, {"width": 2.0} | dict.fromkeys(GROUPS, 1.0))
-        sample.clear()
-        width, penalties = settings["width"], penalties_of(settings)
+        ladders["smoothing"] = _SMOOTHINGS
+        start = {"width": 2.0, "smoothing": 0.0} | dict.fromkeys(GROUPS, 1.0)
+        return RidgeSettings(features, group, descend(held_out_error, ladders, start))
 
-        coefficients = np.empty(
-            (history.line_count, features.count + 1, len(history.outputs)), "f4"
-        )
-        held_out_db = np.empty_like(history.output_db)
-        for lines in blocks(history.line_count, size * len(history.splits)):
-            block = _Block.gather(history, view, lines, (width,))
-            by_split, predicted = block.solve(width, penalties, slice(None))
-            coefficients[lines], held_out_db[lines] = (
-                by_split[:, 0],
-                own_fold(history, predicted[:, 1:]),
-            )
-        chosen = ", ".join(f"{name} {settings[name]:.3g}" for name in ladders if name != "width")
-        return Fit(
-            RidgePredictor(features, coefficients, penalties),
-            held_out_db,
-            {"ridge": f"pooled over ±{width:g} lines; penalties: {chosen}"},
-        )
+
+def _values_a_line(history: History, features: LineFeatures) -> int:
+    longer_side = max(features.count + len(history.outputs), history.record_count)
+    return len(history.splits) * features.count * longer_side

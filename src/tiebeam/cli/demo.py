@@ -1,0 +1,144 @@
+"""`tiebeam demo`: the real commands, run one after another on simulated data."""
+
+import gzip
+import shlex
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from tiebeam.cli.compile_cache import enable_compile_cache
+from tiebeam.cli.console import say
+from tiebeam.cli.demo_folder import DemoFolder
+from tiebeam.cli.options import NO_WORKERS, Workers
+from tiebeam.cli.reporting import as_word
+from tiebeam.io.atomic import atomic_output
+
+Job = Literal["sense", "diagnose"]
+
+_SHARED_FILES = ("model.tiebeam", "predicted.csv", "comparison.html", "report.html")
+_FILES_BY_JOB: dict[Job, tuple[str, ...]] = {
+    "sense": ("shell.toml", "history.csv", "service.csv", "placement.html", *_SHARED_FILES),
+    "diagnose": ("panel.csv", "facade.csv", *_SHARED_FILES),
+}
+_SHELL = """\
+# The built-in shell on fewer lines. For every key: tiebeam simulate shell --print-preset
+[measurement]
+max_frequency_hz = 1300
+lines = 326
+"""
+
+
+def demo(
+    job: Job | None = None,
+    /,
+    *,
+    output: Annotated[Path, Parameter(name=["--output", "-o"])] = Path("tiebeam-demo"),
+    workers: Workers = NO_WORKERS,
+) -> None:
+    """Run both jobs on simulated data, showing each command, and write their reports.
+
+    Parameters
+    ----------
+    job
+        Run only this one.
+    output
+        The folder to write in. Only a demo's own, unchanged files are ever replaced there.
+    """
+    enable_compile_cache()
+    jobs = [job] if job else list(_FILES_BY_JOB)
+    folders = {name: DemoFolder.claim(output / name, _FILES_BY_JOB[name]) for name in jobs}
+    with workers.start():
+        for name, folder in folders.items():
+            {"sense": _sense, "diagnose": _diagnose}[name](folder)
+    pages = [f.path / name for f in folders.values() for name in f.names if name.endswith(".html")]
+    say(f"\nMore pages: {', '.join(str(page) for page in pages if page.name != 'report.html')}")
+    for name, folder in folders.items():
+        say(f"Report of {name}: {folder.path / 'report.html'}")
+
+
+def _run(folder: DemoFolder, purpose: str, command: str) -> None:
+    """Show a command and run it. Words that name the folder's files become their paths."""
+    from tiebeam.cli.main import app
+
+    words = [
+        as_word(folder.path / word) if word in folder.names else word for word in command.split()
+    ]
+    say(f"\n# {purpose}")
+    say(f"$ {shlex.join(['tiebeam', *words])}")
+    with folder.writing():
+        app(words, exit_on_error=False, print_error=False)
+
+
+def _put(folder: DemoFolder, name: str, content: bytes) -> None:
+    with folder.writing(), atomic_output(folder.path / name) as partial:
+        partial.write_bytes(content)
+
+
+def _sense(folder: DemoFolder) -> None:
+    from tiebeam.simulate.shell.description import ShellDescription
+
+    say("\nVirtual sensing: a steel shell had nine sensors in its tests, and has seven in service.")
+    _put(folder, "shell.toml", _SHELL.encode())
+    loads = f"--loads {','.join(ShellDescription().load_names)}"
+    history = f"history.csv {loads} --band 100 1300"
+    _run(
+        folder,
+        "Simulate the tests, in which every point and load is measured.",
+        "simulate shell shell.toml -o history.csv --runs 24",
+    )
+    _run(
+        folder,
+        "Simulate service, under new and unknown loads. p8 and p9 stay in, only to check against.",
+        "simulate shell shell.toml -o service.csv --runs 4 --seed 1 --no-loads",
+    )
+    _run(
+        folder,
+        "Score every method on records that it never saw.",
+        f"sense compare {history} --outputs p8,p9 --folds 3 --report comparison.html",
+    )
+    _run(
+        folder,
+        "Ask which four sensors would best stand in for all nine.",
+        f"sense place {history} --keep 4 --report placement.html",
+    )
+    _run(
+        folder,
+        "Learn p8 and p9 from the other points, with the default method.",
+        f"sense fit {history} --outputs p8,p9 -o model.tiebeam",
+    )
+    _run(
+        folder,
+        "Predict them in service.",
+        "sense predict model.tiebeam service.csv -o predicted.csv --report report.html",
+    )
+
+
+def _diagnose(folder: DemoFolder) -> None:
+    from tiebeam.simulate.masonry.case_study.tables import RUNS, table_path
+    from tiebeam.simulate.masonry.wall import CLASSES
+
+    say("\nDamage diagnosis: learn damage on a masonry panel, and find it in a two-storey facade.")
+    say("\n# The simulated tables come with tiebeam, to save time. These commands remake them:")
+    for structure, runs in RUNS.items():
+        name = f"{structure}.csv"
+        _put(folder, name, gzip.decompress(table_path(structure).read_bytes()))
+        say(
+            f"#   tiebeam simulate wall {structure} -o {name} --runs {runs} --report {structure}.html"
+        )
+    task = f"--source panel.csv --target facade.csv --classes {','.join(CLASSES)}"
+    _run(
+        folder,
+        "Score every method. The facade's labels serve for that alone.",
+        f"diagnose compare {task} --seeds 1 --report comparison.html",
+    )
+    _run(
+        folder,
+        "Fit the default model, which never reads the facade's labels.",
+        f"diagnose fit {task} -o model.tiebeam",
+    )
+    _run(
+        folder,
+        "Diagnose the facade. Each group in its table is one simulated push.",
+        "diagnose predict model.tiebeam facade.csv -o predicted.csv --report report.html",
+    )

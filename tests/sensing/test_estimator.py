@@ -1,0 +1,68 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from structures import LOADS, OUTPUTS, campaign, changed, recordings
+
+import tiebeam
+from tiebeam import VirtualSensor
+from tiebeam.sensing.methods.table import METHODS
+
+pytestmark = pytest.mark.filterwarnings("ignore::tiebeam.TiebeamWarning")
+STORED = Path(__file__).parent / "stored"
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_loaded_model_predicts_identically(method, service, tmp_path):
+    sensor = VirtualSensor(OUTPUTS, loads=LOADS, method=method)
+    history = campaign(loads=True)
+    if method == "transmissibility":
+        sensor.set_params(loads=())
+        history, service = recordings(5), recordings(2, seed=1)
+    sensor.fit(history).save(tmp_path / "m.tiebeam")
+    loaded = tiebeam.load(tmp_path / "m.tiebeam")
+    assert loaded.predict(service).to_frame().equals(sensor.predict(service).to_frame())
+    assert loaded.describe() == sensor.describe()
+
+
+def test_the_seed_alone_decides_the_model(tmp_path):
+    def stored(seed):
+        VirtualSensor(OUTPUTS, random_state=seed).fit(campaign()).save(tmp_path / "m.tiebeam")
+        with np.load(tmp_path / "m.tiebeam") as archive:
+            return b"".join(archive[name].tobytes() for name in archive if name.startswith("array"))
+
+    assert stored(0) == stored(0) != stored(1)
+
+
+def test_a_model_of_format_1_still_predicts_what_it_did():
+    """The file was fitted on `recordings(5)`, with every kind of predictor that `auto` stores."""
+    prediction = tiebeam.load(STORED / "format-1.tiebeam").predict(recordings(2, seed=1))
+    expected = tiebeam.read_spectra(STORED / "format-1-predicted.csv")
+    assert prediction.to_spectra().psd == pytest.approx(expected.psd, rel=1e-3)
+
+
+def test_it_follows_scikit_learn_conventions():
+    sensor = clone(VirtualSensor("y", ["a", "b"], method="ridge"))
+    with pytest.raises(NotFittedError):
+        sensor.predict(campaign())
+    frame = sensor.fit(campaign()).predict(campaign(2)).to_frame()
+    assert list(frame) == [
+        "record",
+        "frequency_hz",
+        "y [g^2/Hz]",
+        "y_low [g^2/Hz]",
+        "y_high [g^2/Hz]",
+    ]
+
+
+def test_an_unfamiliar_record_raises_a_warning():
+    sensor = VirtualSensor(OUTPUTS, method="ridge").fit(campaign())
+    with pytest.warns(tiebeam.TiebeamWarning, match="'c' has no signal"):
+        sensor.predict(changed(campaign(1), "c", lambda psd: psd * 0))
+
+
+def test_a_bare_array_is_refused():
+    with pytest.raises(tiebeam.DataError, match="read_spectra"):
+        VirtualSensor(OUTPUTS).fit(np.ones((5, 64, 7)))

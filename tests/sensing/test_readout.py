@@ -1,0 +1,107 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from structures import LINES_HZ, campaign
+
+from tiebeam import DataError, Specification, TiebeamWarning, margins, peaks, rms_levels
+from tiebeam.sensing.predicting import predict_spectra
+from tiebeam.sensing.scores import Scores
+
+
+@pytest.fixture(scope="module")
+def prediction(model, service):
+    return predict_spectra(model, service)
+
+
+def with_psd(prediction, psd):
+    return replace(prediction, psd=np.broadcast_to(np.reshape(psd, (-1, 1)), prediction.psd.shape))
+
+
+def test_scores_follow_their_definitions():
+    measured = np.array([1, 1, 1, 1, 0.0]).reshape(1, 5, 1)
+    predicted = np.array([1, 10, 0, 1e9, 5.0]).reshape(1, 5, 1)
+    scores = Scores.of(predicted, predicted / 20, predicted, measured, np.arange(5.0))
+    assert scores.rms_db == pytest.approx(np.sqrt((0 + 10**2 + 40**2 + 40**2) / 4))
+    assert (scores.within_3_db, scores.band_coverage) == (0.25, 0.5)
+
+
+def test_a_flat_psd_has_the_rms_of_its_bandwidth(prediction):
+    levels = rms_levels(with_psd(prediction, 0.04)).query("record == 'run1-00' and channel == 'y'")
+    assert levels["rms"].to_numpy() == pytest.approx(
+        np.sqrt(0.04 * (levels["to_hz"] - levels["from_hz"]))
+    )
+    assert levels["rms"].iloc[0] == pytest.approx(1.6)
+    assert set(levels["unit"]) == {"g"}
+    # IEC 61260-1: nominal octave centres, and the 31.5 Hz third from 28.2 to 35.5 Hz.
+    assert levels.query("band == 'octave'")["centre_hz"].round().tolist() == [2, 4, 8, 16, 32]
+    third = levels.query("band == 'third-octave' and 31 < centre_hz < 32").iloc[0]
+    assert (third["from_hz"], third["to_hz"]) == pytest.approx((28.18, 35.48), abs=0.01)
+
+
+def test_level_bounds_hold_nine_in_ten_and_are_tighter_than_the_band(prediction):
+    levels = rms_levels(prediction)
+    truth = rms_levels(replace(prediction, psd=prediction.measured))["rms"]
+    assert 0.82 < ((levels["rms_low"] <= truth) & (truth <= levels["rms_high"])).mean() < 0.98
+    edge = rms_levels(replace(prediction, psd=prediction.high), ("overall",))["rms"].to_numpy()
+    assert (levels.query("band == 'overall'")["rms_high"].to_numpy() < edge).mean() > 0.9
+
+
+def test_peaks_are_the_resonances_in_order_of_height(prediction):
+    psd = 1 + 100 / (1 + (LINES_HZ - 20) ** 2) + 400 / (1 + (LINES_HZ - 45) ** 2)
+    found = peaks(with_psd(prediction, psd)).query("record == 'run1-00' and channel == 'z'")
+    assert found["frequency_hz"].tolist() == [45, 20]
+    assert found["psd"].tolist() == pytest.approx(psd[[44, 19]])
+    assert ((found["psd_low"] < found["psd"]) & (found["psd"] < found["psd_high"])).all()
+    assert (found["frequency_high_hz"] - found["frequency_low_hz"]).tolist() == [1, 1]
+
+
+def test_breakpoints_are_joined_on_log_axes_and_converted(prediction):
+    specification = Specification([40, 10], np.array([16, 1]) * 9.80665**2, ("x [(m/s2)^2/Hz]",))
+    limits = specification.limits(LINES_HZ, prediction.channels)
+    assert limits[19] == pytest.approx([4, 4])
+    assert np.isnan(limits[[8, 40]]).all()
+
+
+@pytest.mark.parametrize(
+    ("limit", "verdict"), [(10, "within"), (1.05, "uncertain"), (0.1, "exceeds")]
+)
+def test_a_verdict_needs_both_bounds(prediction, limit, verdict):
+    flat = replace(with_psd(prediction, 1.0), findings=())
+    table = margins(flat, Specification([1, 64], [limit, limit]))
+    assert table["margin_db"].to_numpy() == pytest.approx(10 * np.log10(limit), abs=1e-4)
+    assert set(table["verdict"]) == {verdict}
+
+
+def test_an_unfamiliar_record_is_never_within(model):
+    strange = predict_spectra(model, campaign(3, stiffness=0.8))
+    assert set(margins(strange, Specification([1, 64], [1e30, 1e30]))["verdict"]) == {"uncertain"}
+
+
+def test_a_column_named_after_an_output_applies_to_it_alone(prediction):
+    assert set(margins(prediction, Specification([1, 64], [1, 1], ("Z",)))["channel"]) == {"z"}
+
+
+def test_a_specification_beyond_the_lines_is_not_passed_in_silence(prediction):
+    with pytest.warns(TiebeamWarning, match="nothing about the rest"):
+        margins(prediction, Specification([20, 2000], [1, 1]))
+    with pytest.raises(DataError, match="frequency unit"):
+        margins(prediction, Specification([200, 2000], [1, 1]))
+
+
+def test_a_specification_is_read_as_people_type_it(tmp_path):
+    path = tmp_path / "spec.csv"
+    path.write_text("Qualification\n\nASD [g^2/Hz];Freq (kHz)\n0,04;0,02\n0,16;0,05\n")
+    specification = Specification.read(path)
+    assert specification.frequency_hz == pytest.approx([20, 50])
+    assert specification.psd[:, 0] == pytest.approx([0.04, 0.16])
+
+
+@pytest.mark.parametrize(
+    "rows", ["20,-3\n50,6", "20,1", "20,1\n50,", "0,1\n50,1", "20,high\n50,low"]
+)
+def test_a_bad_specification_is_refused(tmp_path, rows):
+    path = tmp_path / "spec.csv"
+    path.write_text(f"frequency_hz,psd\n{rows}\n")
+    with pytest.raises(DataError, match=r"spec\.csv"):
+        Specification.read(path)
