@@ -1,5 +1,7 @@
 """Tables as people save them, and as they should not."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,8 +15,10 @@ from tiebeam import (
     read_observations,
     read_spectra,
 )
+from tiebeam.io.contents import DataFile
 from tiebeam.io.formats import delimited
 from tiebeam.io.read import read_table
+from tiebeam.io.summary import summarise
 
 ROWS = "r1,0.5,1.25,3\nr1,1,2.5,4\nr2,0.5,5,7\nr2,1,6,8.5\n"
 CLEAN = "record,frequency_hz,a [g^2/Hz],b\n" + ROWS
@@ -237,3 +241,12 @@ def test_a_plain_table_has_floats_and_text(text_file):
     assert frame["Freq [Hz]"].tolist() == [20, 2000]
     assert frame["level"].tolist() == [0.01, 0.04]
     assert frame["note"].isna().tolist() == [False, True]
+
+
+@pytest.mark.filterwarnings("ignore::tiebeam.TiebeamWarning")
+def test_the_examples_in_the_manual_are_read(text_file, request):
+    page = (request.config.rootpath / "docs" / "formats.md").read_text(encoding="utf-8")
+    examples = re.findall(r"```csv\n(.*?)```", page, re.DOTALL)
+    files = [DataFile.open(text_file(t, f"{n}.csv"), ReadOptions()) for n, t in enumerate(examples)]
+    assert [file.kind for file in files] == ["records", "spectra", "spectra", *["observations"] * 2]
+    assert [len(summarise(file, file.kind)[0].rows) for file in files] == [2, 2, 1, 2, 2]
