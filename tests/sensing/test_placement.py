@@ -9,7 +9,7 @@ from tiebeam.sensing.predicting import predict_spectra
 
 @pytest.fixture(scope="module")
 def three_sources():
-    """Three unrelated sources, each heard cleanly by `s0` to `s2` and noisily by two more points."""
+    """Three unrelated sources, each heard cleanly by an `s` point and noisily by two others."""
     rng = np.random.default_rng(0)
     sources = rng.normal(0, 5, (20, 24, 3))
     db = np.concatenate(
