@@ -30,15 +30,13 @@ def wall(
 ) -> None:
     """Push a masonry wall until it cracks, and write a labelled table of smart-brick strains.
 
-    Load, displacement and the damage measure go to TABLE-mechanics.csv. If the command is
-    interrupted, give it again: it goes on from the finished runs in TABLE.csv.runs.
-
     Parameters
     ----------
     description
         `panel`, `facade`, or a TOML file.
     output
-        The observations table to write, TABLE.csv.
+        The observations table to write, TABLE.csv. Load, displacement and the damage measure go
+        to TABLE-mechanics.csv. If interrupted, the same command goes on from TABLE.csv.runs.
     runs
         Number of walls, each with its own draw of materials and loads.
     seed
