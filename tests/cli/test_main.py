@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -42,6 +43,15 @@ def test_names_stay_text_in_the_terminal(capsys):
     say(name)
     say_table([name], [[name]])
     assert capsys.readouterr().out.count(r"[bold]:smile:\x1b[2J") == 3
+
+
+def test_an_ascii_terminal_shows_other_letters_as_escapes(tmp_path):
+    (tmp_path / "t.csv").write_text("label,应变\nok,1\nok,2\n", encoding="utf-8")
+    command = [sys.executable, "-m", "tiebeam", "inspect", tmp_path / "t.csv"]
+    done = subprocess.run(
+        command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "ascii"}
+    )
+    assert (done.returncode, rb"\u5e94\u53d8" in done.stdout) == (0, True)
 
 
 def test_every_public_name_resolves():

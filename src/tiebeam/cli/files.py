@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from tiebeam.cli.console import say, say_facts, say_table
 from tiebeam.cli.options import NO_WORKERS, Output, Reading, Workers
+from tiebeam.cli.sense_data import read_history
 from tiebeam.io.atomic import check_outputs
 from tiebeam.io.options import DEFAULT_READING
 from tiebeam.io.suffixes import check_signal_suffix, check_table_suffix, format_of
@@ -121,7 +122,7 @@ def spectra(
     from tiebeam.io.write import write_spectra
 
     with workers.start():
-        found = _estimate(records, resolution, band, None, reading)
+        found = read_history(records, resolution, band, False, reading)
     write_spectra(found, output)
     say(f"Wrote {output}: {_describe(found)}.")
     _say_grid(found)
@@ -171,34 +172,13 @@ def features(
 
     check_feature_settings(bands_per_octave, peaks)
     with workers.start():
-        found = _estimate(records, resolution, band, window, reading)
+        found = read_history(records, resolution, band, False, reading, window)
     table = extract_features(found, bands_per_octave=bands_per_octave, peaks=peaks, window_s=window)
     if label is not None:
         table = replace(table, labels=np.full(len(table), label, dtype=object))
     write_table(table.to_frame(), output)
     say(f"Wrote {output}: {len(table)} observations of {len(table.channels)} features.")
     _say_grid(found)
-
-
-def _estimate(
-    records: list[Path],
-    resolution_hz: float | None,
-    band_hz: tuple[float, float] | None,
-    window_s: float | None,
-    reading: Reading,
-) -> "Spectra":
-    from tiebeam.data.spectra import WelchSettings
-    from tiebeam.errors import SettingsError
-    from tiebeam.sensing.gather import read_spectra
-
-    welch = WelchSettings(resolution_hz, band_hz)
-    found = read_spectra(records, welch=welch, cross=False, window_s=window_s, options=reading)
-    if found.welch is None and resolution_hz is not None:
-        raise SettingsError(
-            f"{found.source} holds spectra, whose resolution can't change. "
-            "Leave out --resolution, or give time records."
-        )
-    return found if found.welch or band_hz is None else found.within_band(*band_hz)
 
 
 def _describe(found: "Spectra") -> str:

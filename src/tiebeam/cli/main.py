@@ -1,5 +1,6 @@
 """The `tiebeam` command: its tree of commands, and how errors reach the user."""
 
+import io
 import signal
 import sys
 import warnings
@@ -56,6 +57,9 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> int:
     # Unwind on SIGTERM as on Ctrl-C, so that partial outputs are removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A name that the terminal can't show must not cost the user the result.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return run(sys.argv[1:])
     except KeyboardInterrupt:

@@ -17,12 +17,14 @@ def read_history(
     band_hz: tuple[float, float] | None,
     phases: bool,
     reading: Reading,
+    window_s: float | None = None,
 ) -> "Spectra":
     from tiebeam.data.spectra import WelchSettings
     from tiebeam.sensing.gather import read_spectra
 
     welch = WelchSettings(resolution_hz, band_hz)
-    found = read_spectra(data, welch=welch, cross=None if phases else False, options=reading)
+    cross = None if phases else False
+    found = read_spectra(data, welch=welch, cross=cross, window_s=window_s, options=reading)
     if found.welch is None and resolution_hz is not None:
         raise SettingsError(
             f"{found.source} holds spectra, whose resolution can't change. "

@@ -192,7 +192,7 @@ def _failures_reported(path: Path) -> Iterator[None]:
     except ModuleNotFoundError as error:
         raise DataError(
             f"{path} is a {form.name}, which needs the package {error.name}. "
-            f"Install it with: pip install 'tiebeam[{form.extra}]'"
+            f'In your tiebeam clone, run: pip install ".[{form.extra}]"'
         ) from error
     except BaseException as error:
         # A panic in calamine's Rust is no Exception.

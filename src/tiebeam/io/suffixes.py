@@ -71,6 +71,6 @@ def _check_suffix(path: Path, allowed: tuple[str, ...]) -> str:
         if find_spec(package) is None:
             raise SettingsError(
                 f"Writing {path} needs the package {package}. "
-                f"Install it with: pip install 'tiebeam[{extra}]'"
+                f'In your tiebeam clone, run: pip install ".[{extra}]"'
             )
     return suffix
