@@ -18,7 +18,7 @@ Job = Literal["sense", "diagnose"]
 
 _SHARED_FILES = ("model.tiebeam", "predicted.csv", "comparison.html", "report.html")
 _FILES_BY_JOB: dict[Job, tuple[str, ...]] = {
-    "sense": ("shell.toml", "history.csv", "service.csv", "placement.html", *_SHARED_FILES),
+    "sense": ("shell.toml", "history.csv", "service.csv", *_SHARED_FILES),
     "diagnose": ("panel.csv", "facade.csv", *_SHARED_FILES),
 }
 _SHELL = """\
@@ -51,8 +51,8 @@ def demo(
     with workers.start():
         for name, folder in folders.items():
             {"sense": _sense, "diagnose": _diagnose}[name](folder)
-    pages = [f.path / name for f in folders.values() for name in f.names if name.endswith(".html")]
-    say(f"\nMore pages: {', '.join(str(page) for page in pages if page.name != 'report.html')}")
+    compared = (str(folder.path / "comparison.html") for folder in folders.values())
+    say(f"\nOpen the pages in a browser. The methods side by side: {', '.join(compared)}")
     for name, folder in folders.items():
         say(f"Report of {name}: {folder.path / 'report.html'}")
 
@@ -99,11 +99,6 @@ def _sense(folder: DemoFolder) -> None:
     )
     _run(
         folder,
-        "Ask which four sensors would best stand in for all nine.",
-        f"sense place {history} --keep 4 --report placement.html",
-    )
-    _run(
-        folder,
         "Learn p8 and p9 from the other points, with the default method.",
         f"sense fit {history} --outputs p8,p9 -o model.tiebeam",
     )
@@ -123,9 +118,7 @@ def _diagnose(folder: DemoFolder) -> None:
     for structure, runs in RUNS.items():
         name = f"{structure}.csv"
         _put(folder, name, gzip.decompress(table_path(structure).read_bytes()))
-        say(
-            f"#   tiebeam simulate wall {structure} -o {name} --runs {runs} --report {structure}.html"
-        )
+        say(f"#   tiebeam simulate wall {structure} -o {name} --runs {runs}")
     task = f"--source panel.csv --target facade.csv --classes {','.join(CLASSES)}"
     _run(
         folder,

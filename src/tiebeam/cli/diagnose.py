@@ -11,6 +11,7 @@ from tiebeam.cli.compile_cache import enable_compile_cache
 from tiebeam.cli.console import note, say, say_facts
 from tiebeam.cli.diagnose_summary import say_comparison, say_diagnosis
 from tiebeam.cli.options import NO_WORKERS, Names, Output, Reading, Seed, Workers
+from tiebeam.cli.reporting import reporting, write_report
 from tiebeam.diagnosis.settings import Settings
 from tiebeam.errors import DataError, SettingsError, TiebeamError, list_names
 from tiebeam.io.atomic import atomic_output, check_outputs
@@ -117,8 +118,14 @@ def fit(
 
 
 @app.command
+@reporting("diagnose predict", inputs=("model", "data"))
 def predict(
-    model: Path, /, *data: Path, output: Output, reading: Reading = DEFAULT_READING
+    model: Path,
+    /,
+    *data: Path,
+    output: Output,
+    report: Path | None = None,
+    reading: Reading = DEFAULT_READING,
 ) -> None:
     """Diagnose each row of new readings.
 
@@ -130,22 +137,30 @@ def predict(
         Tables, or folders of tables. Columns match by name.
     output
         Table to write, with one row for each row of the data.
+    report
+        A web page to write, PAGE.html, with the conclusion, figures and checksums.
     """
     check_table_suffix(output)
-    check_outputs([output], _with_contents([model, *data]))
+    check_outputs([output, report], _with_contents([model, *data]))
     from tiebeam.diagnosis.model import DiagnosisModel
     from tiebeam.io.read import read_observations
     from tiebeam.io.write import write_table
 
     fitted = DiagnosisModel.load(model)
-    diagnosis = fitted.predict(read_observations(data, reading))
+    table = read_observations(data, reading)
+    diagnosis = fitted.predict(table)
     with ExitStack() as outputs:
         write_table(diagnosis.to_frame(), outputs.enter_context(atomic_output(output)))
+        if report is not None:
+            from tiebeam.report.diagnosis.diagnosis_page import diagnosis_page
+
+            write_report(diagnosis_page(diagnosis, fitted, table.labels), report)
     say_diagnosis(diagnosis, fitted)
-    say(f"Wrote {output}")
+    say(f"Wrote {output}" + (f", {report}" if report else ""))
 
 
 @app.command
+@reporting("diagnose compare", inputs=("source", "target", "healthy"))
 def compare(
     *,
     source: Path,
@@ -159,6 +174,7 @@ def compare(
     members: int = Settings.members,
     steps: int = Settings.steps,
     json: Path | None = None,
+    report: Path | None = None,
     reading: Reading = DEFAULT_READING,
     workers: Workers = NO_WORKERS,
 ) -> None:
@@ -188,9 +204,11 @@ def compare(
         Training steps of each network.
     json
         File to write all figures to.
+    report
+        A web page to write, PAGE.html, with the conclusion, figures and checksums.
     """
     settings = Settings(seed=seed, members=members, steps=steps, environment=environment)
-    check_outputs([json], _with_contents([source, target, healthy]))
+    check_outputs([json, report], _with_contents([source, target, healthy]))
     enable_compile_cache()
     from tiebeam.diagnosis.compare import compare_diagnosis
     from tiebeam.io.read import read_observations
@@ -209,7 +227,13 @@ def compare(
     with ExitStack() as outputs:
         if json is not None:
             write_json(comparison.to_dict(), outputs.enter_context(atomic_output(json)))
+        if report is not None:
+            from tiebeam.report.diagnosis.comparison_page import diagnosis_comparison_page
+
+            write_report(diagnosis_comparison_page(comparison), report)
     say_comparison(comparison)
+    if report is not None:
+        say(f"Wrote {report}")
 
 
 def _pair_files(

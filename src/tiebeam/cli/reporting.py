@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field, fields
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec
 
@@ -51,27 +51,36 @@ def reporting(
                 raise SettingsError(f"A report is a web page, but {report} doesn't end in .html.")
             given = inspect.signature(command).bind(*args, **kwargs)
             given.apply_defaults()
-            paths = [Path(path) for key in inputs for path in _values(given.arguments[key])]
+            paths = _files([value for key in inputs for value in _values(given.arguments[key])])
             call = _Call(*_spell(name, given), paths, _stamps(paths))
-            token, show = _call.set(call), warnings.showwarning
-
-            def keep(
-                message: Warning | str, category: type[Warning], *more: Any, **named: Any
-            ) -> None:
-                if issubclass(category, TiebeamWarning):  # others may name this machine's files
-                    call.warnings.append(str(message))
-                show(message, category, *more, **named)
-
-            warnings.showwarning = keep
+            token = _call.set(call)
             try:
-                return command(*args, **kwargs)
+                with warnings.catch_warnings():
+                    warnings.showwarning = partial(_keep_and_show, call, warnings.showwarning)
+                    return command(*args, **kwargs)
             finally:
-                warnings.showwarning = show
                 _call.reset(token)
 
         return recorded
 
     return decorate
+
+
+def _keep_and_show(
+    call: _Call, show: Any, message: Warning | str, category: type[Warning], *more: Any
+) -> None:
+    if issubclass(category, TiebeamWarning):  # a library's warning may name this machine's files
+        call.warnings.append(str(message))
+    show(message, category, *more)
+
+
+def _files(inputs: list[Path | str]) -> list[Path]:
+    """An input that is text may name a preset wall instead of a file."""
+    if any(isinstance(value, str) for value in inputs):
+        from tiebeam.simulate.masonry.presets.files import PRESETS
+
+        inputs = [value for value in inputs if value not in PRESETS]
+    return list(map(Path, inputs))
 
 
 def write_report(page: "Page", path: Path) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 # Control codes, overrides of the writing direction, and the stand-ins for undecodable bytes.
 _HIDDEN = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_EXPONENT = re.compile(r"(?:\^|\*\*|(?<=/s)|(?<=/m))([234])(?![\d.])")
 NO_VALUE = "–"
 
 
@@ -50,14 +51,24 @@ def fixed(value: float, decimals: int = 2, signed: bool = False) -> str:
 def significant(value: float, digits: int = 3) -> str:
     if not math.isfinite(value):
         return NO_VALUE
-    if 10 ** (digits - 1) <= abs(value) < 1e7:
+    if 10 ** (digits - 1) - 0.05 <= abs(value) < 1e7:
         return fixed(value, 0)
     return f"{value:#.{digits}g}".replace("-", "−") if value else "0"
 
 
-def with_unit(text: str, unit: object) -> str:
-    """`unit` may be None or, out of a DataFrame, NaN."""
-    return f"{text} {unit}" if isinstance(unit, str) else text
+def unit_text(unit: object) -> str:
+    """With raised exponents. An unknown unit, None or a DataFrame's NaN, gives nothing."""
+    if not isinstance(unit, str):
+        return ""
+    return _EXPONENT.sub(lambda found: "²³⁴"[int(found[1]) - 2], unit)
+
+
+def with_unit(number: str, unit: object) -> str:
+    return f"{number} {unit_text(unit)}".rstrip()
+
+
+def heading(quantity: str, unit: object) -> str:
+    return f"{quantity} [{unit_text(unit)}]" if unit_text(unit) else quantity
 
 
 def part_shown(shown: int, total: int, nouns: str, order: str) -> str:

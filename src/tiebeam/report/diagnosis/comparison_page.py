@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tiebeam.report.diagnosis.conclusion import LIMITS, LOW_SCORE
+from tiebeam.report.diagnosis.conclusion import LIMITS, LOW_SCORE, frequent_mistakes
 from tiebeam.report.diagnosis.model_figures import (
     MOST_CONFUSED,
     plot_confusion,
@@ -16,27 +16,27 @@ from tiebeam.report.diagnosis.model_figures import (
     ranked_results,
 )
 from tiebeam.report.page import Block, Chart, Facts, Page, Section, Table
-from tiebeam.report.words import counted, fixed, listed, part_shown, percent
+from tiebeam.report.words import NO_VALUE, counted, fixed, listed, part_shown, percent
 
 if TYPE_CHECKING:
     from tiebeam.diagnosis.compare import MethodComparison, MethodResult
 
 _HEADING_BY_MEASURE = {
     "macro_f1": "Macro F1",
-    "accuracy": "Accuracy",
-    "balanced_accuracy": "Balanced accuracy",
-    "false_alarms": "False alarms",
-    "missed_damage": "Missed damage",
+    "accuracy": "Accuracy [%]",
+    "balanced_accuracy": "Balanced accuracy [%]",
+    "false_alarms": "False alarms [%]",
+    "missed_damage": "Missed damage [%]",
 }
-_TIE, _MANY_MISTAKES, _FEW_ROWS, _WIDE_DISAGREEMENT = 0.01, 0.1, 10, 0.2
+_TIE, _FEW_ROWS, _WIDE_DISAGREEMENT = 0.01, 10, 0.2
 
 
 def diagnosis_comparison_page(comparison: "MethodComparison") -> Page:
     """The page of `compare_diagnosis`' result."""
     results, seeds = ranked_results(comparison), comparison.seeds
     opening = (
-        f"{counted(len(results), 'method')} learned from {comparison.source} and judged "
-        f"{comparison.target}, with {counted(len(seeds), 'seed')} each."
+        f"Source: {comparison.source}. Target: {comparison.target}. "
+        f"Each method was fitted with {counted(len(seeds), 'seed')}."
     )
     if comparison.scored_rows:
         best, doubts = results[0], _scored_doubts(comparison, results)
@@ -83,14 +83,8 @@ def _scored_doubts(comparison: "MethodComparison", results: list["MethodResult"]
     (best, *others), doubts = results, []
     if best.mean("macro_f1") < LOW_SCORE:
         doubts.append(f"No method reaches a macro F1 of {LOW_SCORE}.")
-    for measure, what in (
-        ("missed_damage", "damaged rows healthy"),
-        ("false_alarms", "healthy rows damaged"),
-    ):
-        if best.mean(measure) > _MANY_MISTAKES:
-            doubts.append(
-                f"The method {best.method} calls {percent(best.mean(measure))} of the {what}."
-            )
+    if faults := frequent_mistakes(best.mean("false_alarms"), best.mean("missed_damage")):
+        doubts.append(f"With {best.method}, {listed(faults)}.")
     if len(comparison.seeds) == 1:
         doubts.append("One seed doesn't show how much of a difference is chance.")
 
@@ -123,8 +117,9 @@ def _unscored_doubts(comparison: "MethodComparison") -> list[str]:
 
 
 def _cell(result: "MethodResult", measure: str) -> str:
-    spread = result.spread(measure)
-    return fixed(result.mean(measure)) + ("" if math.isnan(spread) else f" ± {fixed(spread)}")
+    scale, decimals = (1, 3) if measure == "macro_f1" else (100, 1)
+    mean, spread = (fixed(scale * f(measure), decimals) for f in (result.mean, result.spread))
+    return mean if spread == NO_VALUE else f"{mean} ± {spread}"
 
 
 def _side_by_side(comparison: "MethodComparison", results: list["MethodResult"]) -> list[Block]:

@@ -20,7 +20,7 @@ LIMITS = (
     "source had, and only damage that these sensors feel."
 )
 LOW_SCORE = 0.75
-_UNSURE_BELOW, _MANY_UNSURE = 0.6, 0.25
+_UNSURE_BELOW, _MANY_UNSURE, _MANY_MISTAKES = 0.6, 0.25, 0.1
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def conclude(diagnosis: Diagnosis) -> Conclusion:
     parts = (
         f"{counts[n]:,} {names[n]}" for n in (present if len(present) > 6 else sorted(present))
     )
-    sentences = [f"The verdicts on {counted(rows, 'row')} of {diagnosis.source}: {listed(parts)}."]
+    sentences = [f"{diagnosis.source} has {counted(rows, 'row')}, judged as {listed(parts)}."]
     damaged = int(counts[1:].sum())
     tone: Tone = "alarm" if damaged and classes.has_healthy else "neutral"
     latest = latest_states(diagnosis)
@@ -116,7 +116,7 @@ def _driver_sentences(diagnosis: Diagnosis) -> list[str]:
     if not (strongest := [diagnosis.sensors[n] for n in worst_first(shares, 3) if shares[n] > 0]):
         return []
     verdicts = "verdicts of damage" if diagnosis.classes.has_healthy else "verdicts"
-    return [f"The {verdicts} rest mostly on {listed(strongest)}."]
+    return [f"Among the sensors, {listed(strongest)} weighed most in the {verdicts}."]
 
 
 def doubts_about(diagnosis: Diagnosis, model: DiagnosisModel, scores: Scores | None) -> list[str]:
@@ -139,14 +139,25 @@ def doubts_about(diagnosis: Diagnosis, model: DiagnosisModel, scores: Scores | N
         doubts.append(f"Too few sensors work for a verdict in {counted(blank, 'row')}.")
     if (unsure := np.mean(diagnosis.probabilities.max(axis=1) < _UNSURE_BELOW)) > _MANY_UNSURE:
         doubts.append(f"In {percent(unsure)} of the rows, no class has a probability of 60%.")
-    if scores is not None and scores.balanced_accuracy < LOW_SCORE:
-        doubts.append(
-            "Against the table's own labels, the balanced accuracy is only "
-            f"{percent(scores.balanced_accuracy)}."
-        )
+    return doubts + _label_doubts(scores) + _model_doubts(model)
+
+
+def _label_doubts(scores: Scores | None) -> list[str]:
     if scores is None:
-        doubts.append("These rows have no labels, so the accuracy on this structure is unknown.")
-    return doubts + _model_doubts(model)
+        return ["No row has a known label, so the accuracy on this structure is unknown."]
+    faults = frequent_mistakes(scores.false_alarms, scores.missed_damage)
+    if scores.balanced_accuracy < LOW_SCORE:
+        faults.append(f"the balanced accuracy is only {percent(scores.balanced_accuracy)}")
+    return [f"Against the table's own labels, {listed(faults)}."] if faults else []
+
+
+def frequent_mistakes(false_alarms: float, missed_damage: float) -> list[str]:
+    kinds = ((missed_damage, "damaged", "healthy"), (false_alarms, "healthy", "damaged"))
+    return [
+        f"{percent(share)} of the {truth} rows are called {verdict}"
+        for share, truth, verdict in kinds
+        if share > _MANY_MISTAKES
+    ]
 
 
 def _late_alarms(diagnosis: Diagnosis) -> str:

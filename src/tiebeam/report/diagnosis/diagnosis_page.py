@@ -37,7 +37,10 @@ def diagnosis_page(
     conclusion = conclude(diagnosis)
     key_figures = [
         (percent(diagnosis.unfamiliar.mean()), "of the rows are unfamiliar"),
-        (f"{len(diagnosis.dead_sensors) + len(model.left_out):,}", "sensors have faults"),
+        (
+            f"{len(diagnosis.dead_sensors) + len(model.left_out):,}",
+            f"of {len(model.sensors) + len(model.left_out):,} sensors had a fault",
+        ),
     ]
     if diagnosis.classes.has_healthy:
         key_figures.insert(

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
+import matplotlib.dates
 import numpy as np
 import pandas as pd
-from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
@@ -13,6 +13,7 @@ from tiebeam.diagnosis.prediction import Diagnosis
 from tiebeam.report.drawing.axes import Array
 
 _CELLS = 240
+dates: Any = matplotlib.dates  # it has no type annotations
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,7 @@ class Clock:
             ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, self.zone))
         else:
             is_whole = not np.nan_to_num(self.position % 1).any()
-            ax.xaxis.set_major_locator(MaxNLocator(5, integer=is_whole))
+            ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=is_whole))
             ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.12g}"))
         ax.set_xlabel({"date": "Time", "number": "Time, as in the table", "row": "Row"}[self.kind])
 
@@ -88,8 +89,8 @@ class Cells:
         x = np.column_stack([self.left, self.right, np.full(len(low), np.nan)])
         kept = np.ones(x.shape, bool)
         kept[:, 2] = np.append(self.right[:-1] < self.left[1:], False)
-        steps = (np.repeat(edge, 3)[kept.ravel()] for edge in (low, high))
-        ax.fill_between(x[kept], *steps, color=colour, lw=0)
+        low, high = (np.repeat(edge, 3)[kept.ravel()] for edge in (low, high))
+        ax.fill_between(x[kept], low, high, color=colour, lw=0)
 
     def strip(self, ax: Axes, codes: Array, colours: list[str], y: float, height: float) -> None:
         """A bar that takes each cell's colour from its code. A negative code leaves it empty."""

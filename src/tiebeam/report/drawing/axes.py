@@ -14,7 +14,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 from numpy.typing import NDArray
 
 from tiebeam.report.drawing.colours import GRID
-from tiebeam.report.words import shortened, visible
+from tiebeam.report.words import heading, shortened, visible
 
 Array = NDArray[Any]
 Entries = Sequence[tuple[Artist, object]]
@@ -46,7 +46,7 @@ def label(name: object, most: int = 24) -> str:
 
 
 def quantity(name: str, unit: str | None) -> str:
-    return f"{name} [{label(unit)}]" if unit else name
+    return label(heading(name, unit), 36)
 
 
 def _width(text: str) -> int:

@@ -1,5 +1,7 @@
 """Colours that readers with any colour vision can tell apart."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.colors import LinearSegmentedColormap, to_hex
@@ -7,9 +9,9 @@ from matplotlib.colors import LinearSegmentedColormap, to_hex
 INK, SOFT, GREY, GRID = "#1c2530", "#55606d", "#9aa4af", "#e4e8ec"
 
 # Okabe and Ito's palette.
-BLUE, ORANGE, GREEN, VERMILION = "#0072b2", "#e69f00", "#009e73", "#d55e00"
-PALETTE = (BLUE, ORANGE, GREEN, VERMILION, "#cc79a7", "#56b4e9", "#f0e442", "#000000")
-LINES = (*PALETTE[:6], PALETTE[7])  # yellow is too pale for a line
+BLUE, ORANGE, GREEN, VERMILION, SKY = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9"
+PALETTE = (BLUE, ORANGE, GREEN, VERMILION, "#cc79a7", SKY, "#f0e442", "#000000")
+LINES = (*PALETTE[:6], GREY, INK)  # yellow is too pale for a line
 
 # Worse damage is darker, so the order survives a grey printer.
 _HEALTHY = "#a9cfe8"
@@ -19,6 +21,7 @@ _DAMAGE = LinearSegmentedColormap.from_list("damage", ["#f0b429", "#d9601a", "#6
 def class_colours(count: int, has_healthy: bool = True, is_ordered: bool = True) -> list[str]:
     """One colour for each class, in the classes' order."""
     damaged = count - has_healthy
+    colours: list[Any]
     if is_ordered:
         colours = [_DAMAGE(x) for x in (np.linspace(0, 1, damaged) if damaged > 1 else [0.6])]
     elif damaged <= len(PALETTE):

@@ -31,7 +31,7 @@ def spectrum_errors_db(predicted: Array, measured: Array) -> Array:
 
 def score_figures(scores: Scores) -> list[tuple[str, str]]:
     return [
-        (f"{fixed(scores.rms_db)} dB", "RMS error against measured PSDs"),
+        (f"{fixed(scores.rms_db)} dB", "RMS error, as measured"),
         (percent(scores.within_3_db), "of values within ±3 dB"),
         (percent(scores.band_coverage), "of values inside the 90% band"),
     ]

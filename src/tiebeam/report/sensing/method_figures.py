@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from tiebeam.sensing.placement import Placement
 
 MOST_SENSORS_DRAWN = 24
-_CELLS = 60
+_CELLS = 30
 _COLOUR_BY_CHAIN = {"transfer": BLUE, "independent": ORANGE}
 
 
@@ -91,7 +91,7 @@ def plot_training_errors(comparison: "SensingComparison", *, ax: Axes | None = N
 
 def plot_training_steps(comparison: "SensingComparison", *, ax: Axes | None = None) -> Axes:
     """The gradient steps spent on each line, with and without transfer."""
-    axis = FrequencyAxis(ax, comparison.frequency_hz, "Gradient steps for the line")
+    axis = FrequencyAxis(ax, comparison.frequency_hz, "Gradient steps for the line", log=False)
     entries = [
         (axis.curve(effort.steps, color=_COLOUR_BY_CHAIN[name], lw=1.8), name)
         for name, effort in _required_efforts(comparison).items()

@@ -51,7 +51,7 @@ def placement_page(placement: "Placement") -> Page:
             (f"{placement.keep:,}", "kept"),
             (f"{len(placement.predicted):,}", "predicted"),
             (f"{fixed(choice.rms_db)} dB", "held-out RMS error"),
-            (percent(choice.agreement), "of the choice is shared by the folds"),
+            (percent(choice.agreement), "agreement between folds"),
         ],
         doubts=doubts,
         limits=f"The search doesn't try every set, nor plan for a failed sensor. {accuracy.LIMITS}",
@@ -71,13 +71,14 @@ def placement_page(placement: "Placement") -> Page:
 def _blocks(placement: "Placement", position: int) -> list[Block]:
     points = len(sensors_by_use(placement))
     drawn = min(points, MOST_SENSORS_DRAWN)
+    height_in = max(3.1, rows_height_in(0.7 * drawn))
     return [
-        Chart("Held-out error", partial(plot_placement, placement)),
+        Chart("Held-out error", partial(plot_placement, placement), height_in=height_in),
         Chart(
             "Points kept",
             partial(plot_sensor_sets, placement),
             part_shown(drawn, points, "points", "those kept most often"),
-            height_in=max(3.1, rows_height_in(0.7 * drawn)),
+            height_in=height_in,
         ),
         Table(
             "The best set of each size",

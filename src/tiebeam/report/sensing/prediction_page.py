@@ -27,7 +27,7 @@ from tiebeam.sensing.readout import rms_levels
 from tiebeam.sensing.scores import rms
 from tiebeam.sensing.specification import Specification, margins
 
-_MOST_SPECTRA, _MOST_RECORDS_DRAWN = 12, 6
+_MOST_SPECTRA, _MOST_RECORDS_DRAWN = 12, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,8 +80,8 @@ def prediction_page(
         doubts=doubts,
         limits=accuracy.LIMITS,
         sections=[
-            _spectra(prediction, specification, focus),
             prediction_tables.margins_section(margin_table),
+            _spectra(prediction, specification, focus),
             _errors(prediction),
             _levels(prediction, focus),
             prediction_tables.findings_section(prediction),

@@ -10,11 +10,12 @@ import pandas as pd
 from tiebeam.report.drawing.axes import Array
 from tiebeam.report.page import Section, Table
 from tiebeam.report.sensing.spectrum_figures import overall_rms
-from tiebeam.report.words import fixed, part_shown, significant, with_unit
+from tiebeam.report.words import fixed, heading, part_shown, significant, with_unit
 from tiebeam.sensing.prediction import Prediction
 from tiebeam.sensing.readout import peaks, rms_levels
 
 _MOST_ROWS, _MOST_CHANNELS = 24, 12
+_NOMINAL_CENTRES = (1, 1.25, 1.6, 2, 2.5, 3.15, 4, 5, 6.3, 8)
 
 
 def _one_record(prediction: Prediction, record: int) -> Prediction:
@@ -32,7 +33,8 @@ def overall(prediction: Prediction, records: Array, channels: Array, order: str)
     """Overall levels of the first few of `records` and `channels`."""
     columns = sorted(channels[:_MOST_CHANNELS])
     rows = []
-    for record in records[: _MOST_ROWS // len(columns)]:
+    shown = records[: _MOST_ROWS // len(columns)]
+    for record in shown if len(shown) < len(records) else sorted(shown):
         name, one = prediction.records[record], slice(record, record + 1)
         levels = rms_levels(prediction, ("overall",), one).to_dict("records")
         for column in columns:
@@ -54,36 +56,34 @@ def overall(prediction: Prediction, records: Array, channels: Array, order: str)
 
 
 def bands_and_peaks(prediction: Prediction, record: int, channel: int) -> list[Table]:
-    """Octaves, peaks and third-octaves of one spectrum."""
+    """Third-octaves, octaves and peaks of one spectrum."""
     one, output = _one_record(prediction, record), prediction.channels[channel]
-    where = f"{output.name} in {one.records[0]}"
-    levels = rms_levels(one)
-    levels = levels[levels["channel"] == output.name]
-    tables = []
-    for kind in ("octave", "third-octave"):
-        bands = levels[levels["band"] == kind].to_dict("records")
+    levels, found = (t[t["channel"] == output.name] for t in (rms_levels(one), peaks(one)))
+    parts = []
+    for kind in ("third-octave", "octave"):
         rows = [
-            (significant(b["centre_hz"]), significant(b["rms"]), _bounds(b, "rms")) for b in bands
+            (_nominal(band["centre_hz"]), significant(band["rms"]), _bounds(band, "rms"))
+            for band in levels[levels["band"] == kind].to_dict("records")
         ]
-        unit = bands[0]["unit"] if bands else None
-        headings = [
-            "Centre [Hz]",
-            f"RMS [{unit}]" if isinstance(unit, str) else "RMS",
-            "90% bounds",
-        ]
-        tables.append(
-            Table(
-                f"{kind.capitalize()} bands of {where}", headings, rows, text_columns=0, wide=False
-            )
-        )
-    found = peaks(one)
+        headings = ["Centre [Hz]", heading("RMS", levels["unit"].iloc[0]), "90% bounds"]
+        parts.append((f"{kind.capitalize()} bands", headings, rows))
     rows = [
         (f"{peak['frequency_hz']:g}", significant(peak["psd"]), _bounds(peak, "psd"))
-        for peak in found[found["channel"] == output.name].to_dict("records")
+        for peak in found.to_dict("records")
     ]
-    headings = ["At [Hz]", f"PSD [{output.unit}]" if output.unit else "PSD", "90% bounds"]
-    tables.insert(1, Table(f"Highest peaks of {where}", headings, rows, text_columns=0, wide=False))
-    return [table for table in tables if table.rows]
+    parts.append(("Highest peaks", ["At [Hz]", heading("PSD", output.unit), "90% bounds"], rows))
+    where = f"{output.name} in {one.records[0]}"
+    return [
+        Table(f"{title} of {where}", headings, rows, text_columns=0, wide=False)
+        for title, headings, rows in parts
+        if rows
+    ]
+
+
+def _nominal(centre_hz: float) -> str:
+    """The round frequency by which a band is known, such as 31.5 for 31.62 Hz."""
+    decade, step = divmod(round(10 * np.log10(centre_hz)), 10)
+    return f"{_NOMINAL_CENTRES[step] * 10.0**decade:g}"
 
 
 def margins_section(margin_table: pd.DataFrame | None) -> Section:

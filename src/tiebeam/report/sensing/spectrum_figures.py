@@ -10,7 +10,7 @@ from tiebeam.data.channel import Channel, find_channels
 from tiebeam.data.units import signal_unit
 from tiebeam.errors import DataError, SettingsError, list_names
 from tiebeam.report.drawing.axes import Array, label, legend, log_ticks, prepared, quantity
-from tiebeam.report.drawing.colours import BLUE, INK, SOFT, VERMILION
+from tiebeam.report.drawing.colours import BLUE, INK, SKY, SOFT, VERMILION
 from tiebeam.report.drawing.thinning import cell_starts, extremes
 from tiebeam.report.sensing.frequency_axis import FrequencyAxis
 from tiebeam.sensing.prediction import Prediction
@@ -41,7 +41,7 @@ def plot_spectrum(
     lines, output = prediction.frequency_hz, prediction.channels[column]
     curves = [psd[row, :, column] for psd in (prediction.psd, prediction.low, prediction.high)]
     measured = None if prediction.measured is None else prediction.measured[row, :, column]
-    limit = specification and specification.limits(lines, prediction.channels)[:, column]
+    limit = specification.limits(lines, prediction.channels)[:, column] if specification else None
     axis = FrequencyAxis(ax, lines, quantity("PSD", output.unit), log_frequency)
     return _draw_psd(axis, curves, measured, limit, _title(output, prediction.records[row]))
 
@@ -74,17 +74,20 @@ def _draw_psd(
         return np.where(psd > 0, psd, np.nan)
 
     psd, low, high = map(positive, curves)
+    # A thin dark line shows on a broad pale one even where the two agree.
+    has_measured = measured is not None and (measured > 0).any()
+    colour, width = (SKY, 2.2) if has_measured else (BLUE, 1.1)
     entries = [
-        (axis.curve(psd, color=BLUE, lw=1.2, zorder=3), "Predicted"),
-        (axis.band(low, high, BLUE), "90% band"),
+        (axis.curve(psd, color=colour, lw=width, zorder=3), "Predicted"),
+        (axis.band(low, high, colour), "90% band"),
     ]
     drawn = [psd, low, high]
-    if measured is not None and (measured > 0).any():
+    if measured is not None and has_measured:
         drawn.append(positive(measured))
-        entries.append((axis.curve(drawn[-1], color=INK, lw=0.6, zorder=4), "Measured"))
+        entries.append((axis.curve(drawn[-1], color=INK, lw=0.65, zorder=4), "Measured"))
     if limit is not None and not np.isnan(limit).all():
         drawn.append(limit)
-        entries.append((axis.curve(limit, color=VERMILION, lw=1.5, ls="--", zorder=5), "Limit"))
+        entries.append((axis.curve(limit, color=VERMILION, lw=1.4, ls="--", zorder=5), "Limit"))
     values = np.concatenate([axis.visible(curve) for curve in drawn])
     if np.isnan(values).all():
         axis.ax.text(0.5, 0.5, "Zero at every line", ha="center", transform=axis.ax.transAxes)
@@ -122,7 +125,7 @@ def plot_error(
         )
     errors = error_db(psd[..., column], result.measured[..., column])
     known = ~np.isnan(errors).all(axis=0)
-    quantiles = np.full((3, len(known)), np.nan)
+    quantiles = np.full((3, errors.shape[1]), np.nan)
     quantile = np.nanquantile if np.isnan(errors[:, known]).any() else np.quantile
     quantiles[:, known] = quantile(errors[:, known], [0.05, 0.5, 0.95], axis=0)
     axis = FrequencyAxis(ax, result.frequency_hz, "Predicted / measured [dB]")
@@ -156,16 +159,16 @@ def plot_levels(prediction: Prediction, channel: int | str = 0, *, ax: Axes | No
         kept = extremes(numbers, levels)
         if not np.isnan(levels).all():
             style = marker if is_few else "-"
-            line = ax.plot(numbers[kept], levels[kept], style, color=colour, lw=0.6, ms=5)[0]
+            line = ax.plot(numbers[kept], levels[kept], style, color=colour, lw=0.7, ms=6)[0]
             entries.append((line, name))
         return levels
 
-    levels = draw(prediction.psd, "Predicted", BLUE, "o")
+    levels = draw(prediction.psd, "Predicted", SKY, "o")
     if prediction.measured is not None:
         draw(prediction.measured, "Measured", INK, "x")
     if len(odd := np.flatnonzero(np.isin(prediction.records, prediction.unfamiliar))):
         odd = odd[cell_starts(odd, _MOST_MARKERS)]
-        rings = ax.plot(numbers[odd], levels[odd], "o", mfc="none", mec=VERMILION, ms=10)
+        rings = ax.plot(numbers[odd], levels[odd], "o", mfc="none", mec=VERMILION, ms=12)
         entries.append((rings[0], "Unfamiliar"))
     ax.margins(0.06, 0.12)
     ax.set_ylim(bottom=0)
