@@ -58,6 +58,21 @@ def test_results_keep_their_order(place):
 
 
 @elsewhere
+def test_results_can_come_as_they_finish(place, tmp_path):
+    def first_waits_for_the_caller(number):
+        deadline = time.monotonic() + 20
+        while number == 0 and not (tmp_path / "go").exists() and time.monotonic() < deadline:
+            time.sleep(0.01)
+        return number
+
+    with workers(**place):
+        results = run_tasks(first_waits_for_the_caller, range(2), "Working", in_order=False)
+        assert next(results) == 1
+        (tmp_path / "go").touch()
+        assert list(results) == [0]
+
+
+@elsewhere
 def test_work_leaves_this_process_only_inside_the_block(place):
     assert os.getpid() not in run(lambda _: os.getpid(), range(4), **place)
     assert set(run(lambda _: os.getpid(), range(4))) == {os.getpid()}

@@ -74,8 +74,8 @@ def test_a_long_record_streams_and_is_checked_to_its_end(record, monkeypatch):
 
 
 def test_an_overload_mark_is_not_a_sample(record):
-    with pytest.raises(DataError, match=r"'a' is out of range \(9.9e\+37\) at sample 2"):
-        record([0, 1, 2], values=[1, 9.9e37, 2])
+    with pytest.raises(DataError, match=r"'a' is out of range \(1e\+20\) at sample 2"):
+        record([0, 1, 2], values=[1, 1e20, 2])
 
 
 def test_without_times_the_rate_is_an_option(text_file):

@@ -1,7 +1,10 @@
 """`tiebeam demo`: the real commands, run one after another on simulated data."""
 
 import gzip
+import io
 import shlex
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -24,8 +27,8 @@ _FILES_BY_JOB: dict[Job, tuple[str, ...]] = {
 _SHELL = """\
 # The built-in shell on fewer lines. For every key: tiebeam simulate shell --print-preset
 [measurement]
-max_frequency_hz = 1300
-lines = 326
+max_frequency_hz = 1000
+lines = 251
 """
 
 
@@ -66,7 +69,9 @@ def _run(folder: DemoFolder, purpose: str, command: str) -> None:
     ]
     say(f"\n# {purpose}")
     say(f"$ {shlex.join(['tiebeam', *words])}")
-    with folder.writing():
+    # The simulator's own advice on what to run next would compete with the demo's.
+    printed = io.StringIO() if words[0] == "simulate" else sys.stdout
+    with folder.writing(), redirect_stdout(printed):
         app(words, exit_on_error=False, print_error=False)
 
 
@@ -80,11 +85,10 @@ def _sense(folder: DemoFolder) -> None:
 
     say("\nVirtual sensing: a steel shell had nine sensors in its tests, and has seven in service.")
     _put(folder, "shell.toml", _SHELL.encode())
-    loads = f"--loads {','.join(ShellDescription().load_names)}"
-    history = f"history.csv {loads} --band 100 1300"
+    history = f"history.csv --loads {','.join(ShellDescription().load_names)}"
     _run(
         folder,
-        "Simulate the tests, in which every point and load is measured.",
+        "Simulate 24 tests on 251 lines, in which every point and load is measured.",
         "simulate shell shell.toml -o history.csv --runs 24",
     )
     _run(

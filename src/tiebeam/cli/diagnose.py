@@ -88,11 +88,12 @@ def fit(
     check_outputs(outputs, _with_contents([source, *target, *healthy]))
     enable_compile_cache()
     from tiebeam.diagnosis.many import fit_many
+    from tiebeam.diagnosis.reading import read_with_gaps
     from tiebeam.io.read import read_observations
 
     def read(paths: tuple[Path | None, Path | None]) -> "Structure | TiebeamError":
         try:
-            own, known = (read_observations(path, reading) if path else None for path in paths)
+            own, known = (read_with_gaps(path, reading) if path else None for path in paths)
         except TiebeamError as error:
             return error
         return own, known
@@ -143,11 +144,11 @@ def predict(
     check_table_suffix(output)
     check_outputs([output, report], _with_contents([model, *data]))
     from tiebeam.diagnosis.model import DiagnosisModel
-    from tiebeam.io.read import read_observations
+    from tiebeam.diagnosis.reading import read_with_gaps
     from tiebeam.io.write import write_table
 
     fitted = DiagnosisModel.load(model)
-    table = read_observations(data, reading)
+    table = read_with_gaps(data, reading)
     diagnosis = fitted.predict(table)
     with ExitStack() as outputs:
         write_table(diagnosis.to_frame(), outputs.enter_context(atomic_output(output)))

@@ -67,12 +67,12 @@ _SPELLINGS = {
     "g": "g gn gs g's",
     "Gal": "gal",
     "m": "meter meters metre metres",
-    "s": "sec secs second seconds",
-    "ms": "msec millisecond milliseconds",
+    "s": "sec secs second seconds sek 秒",
+    "ms": "msec millisecond milliseconds 毫秒",
     "minute": "min minutes",
     "hour": "h hr hours",
     "day": "days",
-    "Hz": "hertz",
+    "Hz": "hertz 赫兹",
     "N": "newton newtons",
     "V": "volt volts",
     "Pa": "pascal",
@@ -80,7 +80,7 @@ _SPELLINGS = {
     "mil": "mils",
     "lbf": "lb lbs",
     "strain": "ε",
-    "ustrain": "microstrain microstrains ue uε",
+    "ustrain": "microstrain microstrains ue uε 微应变",
     "mstrain": "millistrain mε",
     "deg": "degree degrees °",
     "degC": "°c oc celsius",
@@ -94,7 +94,7 @@ _NAME_BY_SPELLING = {
 } | {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings.split()}
 _WORD = re.compile(r"(?:[^\W\d_]|[°%'])+")
 _SUPERSCRIPTS = re.compile("[⁻⁰¹²³⁴-⁹]+")
-_UNCALIBRATED = ("-", "EU", "counts", "Counts")
+_UNCALIBRATED = ("-", "EU", "counts", "Counts", "digits", "Digits")
 _SCALING = re.compile(r"(?<=.)[ _,-]*(rms|pk|peak)$", re.IGNORECASE)
 _DECIBELS = re.compile(r"(?<![a-z])(db[a-z]?|decibels?)(?![a-z])", re.IGNORECASE)
 

@@ -8,6 +8,7 @@ from tiebeam.diagnosis.arrays import Floats, Integers, Mask
 
 _ROWS_A_CURVED_TERM = 20
 _EXAMPLES = 25
+_SPANS_TO_AN_ERROR = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,12 @@ class EnvironmentEffect:
         span = self.high - self.low
         beyond = (conditions < self.low - span) | (conditions > self.high + span)
         return np.asarray((beyond & (span > 0)).any(axis=1))
+
+
+def without_error_codes(conditions: Floats, low: Floats, high: Floats) -> Floats:
+    """NaN for values, such as -9999, that lie many times the range `low` to `high` beyond it."""
+    margin = np.where(high > low, _SPANS_TO_AN_ERROR * (high - low), np.inf)
+    return np.where((conditions < low - margin) | (conditions > high + margin), np.nan, conditions)
 
 
 def _terms(conditions: Floats, low: Floats, high: Floats) -> Floats:

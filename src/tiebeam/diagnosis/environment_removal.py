@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from tiebeam.diagnosis.arrays import Floats, Integers
-from tiebeam.diagnosis.environment import EnvironmentEffect
+from tiebeam.diagnosis.environment import EnvironmentEffect, without_error_codes
 from tiebeam.diagnosis.methods.plan import Problem
 from tiebeam.diagnosis.preparation import Prepared
 from tiebeam.diagnosis.shift.survey import survey
@@ -25,6 +25,9 @@ def remove_environment(
     if not data.environment:
         return problem, None
     conditions = np.vstack([data.target.conditions, data.healthy.conditions])
+    if (is_complete := ~np.isnan(conditions).any(axis=1)).any():
+        usual = np.quantile(conditions[is_complete], [0.2, 0.8], axis=0)
+        conditions = without_error_codes(conditions, *usual)
     is_complete, effect = ~np.isnan(conditions).any(axis=1), None
     enough = _ROWS_A_CONDITION * len(data.environment)
     if is_complete.sum() < enough and (len(conditions) or len(problem.source) < enough):

@@ -12,7 +12,7 @@ from tiebeam.diagnosis.arrays import Floats, Mask, blocks, softmax
 from tiebeam.diagnosis.classes import Classes
 from tiebeam.diagnosis.columns import scaled_readings, select
 from tiebeam.diagnosis.ensemble import Ensemble, verdict_directions
-from tiebeam.diagnosis.environment import EnvironmentEffect
+from tiebeam.diagnosis.environment import EnvironmentEffect, without_error_codes
 from tiebeam.diagnosis.familiar import FamiliarReadings
 from tiebeam.diagnosis.faults import (
     DeadSensor,
@@ -60,6 +60,8 @@ class DiagnosisModel:
         Without `explain` it is faster, and names no driving sensors.
         """
         values, conditions = select(table, self.sensors), select(table, self.environment)
+        if self.effect is not None:
+            conditions = without_error_codes(conditions, self.effect.low, self.effect.high)
         faults = self.check.find(values)
         usable = enough_left(faults)
         dead_sensors = self._report_faults(table, faults, conditions, usable)
@@ -180,6 +182,7 @@ class DiagnosisModel:
                 model.centre[None], np.array(False), model.centre, model.scale
             )
             probabilities = model.ensemble.probabilities(model._complete(readings, conditions)[0])
+            model.check.find(model.centre[None])
             model.describe()
             shapes = (readings.shape[1], probabilities.shape[1])
         if shapes != (len(model.sensors), len(model.classes)) or np.isnan(probabilities).any():

@@ -15,7 +15,7 @@ from tiebeam.progress import task
 HALF_BATCH = 32  # rows of each structure in a step
 # Tables are padded to a few sizes, so that one compiled loop serves most fits.
 _SMALLEST_TABLE, _NARROW = 8192, 32
-_HEALTHY_MARGIN, _LARGEST_HEALTHY_BIAS = 0.5, 2.0
+_HEALTHY_MARGIN, _LARGEST_HEALTHY_BIAS = 0.25, 2.0
 _TEMPERATURES = np.geomspace(1, 8, 25)
 
 

@@ -172,6 +172,8 @@ def _is_fast(table: Table, column: int, options: ReadOptions) -> bool:
         return bool((times.microsecond != 0).any())
     if times.dtype == object:
         return any("." in text and ":" in text for text in times[:100])
+    if column == table.roles.get(Role.DATE):
+        return False  # a spreadsheet's dates count days
     steps = np.diff(np.unique(times))
     return bool(len(steps) and np.median(steps) < 1)
 

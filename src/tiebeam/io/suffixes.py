@@ -18,7 +18,7 @@ class Format:
 
 UFF_SUFFIXES = (".uff", ".unv")
 FORMATS = (
-    Format("text table", "delimited", (".csv", ".tsv", ".txt", ".dat", ".asc", ".gz")),
+    Format("text table", "delimited", (".csv", ".tsv", ".txt", ".dat", ".asc", ".lvm", ".gz")),
     Format("workbook", "workbook", (".xlsx", ".xlsm", ".xls")),
     Format("Parquet file", "parquet", (".parquet", ".pq"), "parquet"),
     Format("NumPy archive", "npz", (".npz",)),

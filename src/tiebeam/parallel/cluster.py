@@ -85,13 +85,13 @@ class Cluster:
         with self._explaining_failures():
             return self._wait_for_worker(REPLACEMENT_WORKER_S)
 
-    def run(self, calls: Iterable[Call]) -> Generator[Outcome]:
+    def run(self, calls: Iterable[Call], in_order: bool) -> Generator[Outcome]:
         abandoned = threading.Event()
         remote = (partial(self._run_remotely, call, abandoned) for call in calls)
         # A second task for each worker thread hides the time that data spend on the network.
         in_flight = min(2 * self.width(), _MOST_TASKS_IN_FLIGHT)
         try:
-            yield from through_joblib(remote, backend="threading", n_jobs=in_flight)
+            yield from through_joblib(remote, in_order, backend="threading", n_jobs=in_flight)
         finally:
             abandoned.set()
 

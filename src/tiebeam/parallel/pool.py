@@ -14,15 +14,16 @@ class Pool(Protocol):
     def width(self) -> int:
         """How many tasks can run at once."""
 
-    def run(self, calls: Iterable[Call]) -> Generator[Outcome]:
-        """The outcome of each call, in order."""
+    def run(self, calls: Iterable[Call], in_order: bool) -> Generator[Outcome]:
+        """The outcome of each call, in order or as they finish."""
 
 
-def through_joblib(calls: Iterable[Call], **settings: Any) -> Generator[Outcome]:
+def through_joblib(calls: Iterable[Call], in_order: bool, **settings: Any) -> Generator[Outcome]:
     import joblib
 
+    return_as = "generator" if in_order else "generator_unordered"
     # Tasks are long, so batches would only leave workers idle at the end.
-    parallel = joblib.Parallel(return_as="generator", batch_size=1, **settings)
+    parallel = joblib.Parallel(return_as=return_as, batch_size=1, **settings)
     outcomes = parallel(joblib.delayed(call)() for call in calls)
     try:
         for outcome in outcomes:  # noqa: UP028 - `yield from` would close it before the filter is on

@@ -28,7 +28,7 @@ class Processes:
     def width(self) -> int:
         return self._jobs
 
-    def run(self, calls: Iterable[Call]) -> Generator[Outcome]:
+    def run(self, calls: Iterable[Call], in_order: bool) -> Generator[Outcome]:
         backend = LokyBackend(
             nesting_level=0,
             inner_max_num_threads=self._threads,
@@ -38,7 +38,9 @@ class Processes:
         )
         try:
             # Without max_nbytes=None, large arrays would arrive as read-only maps of files.
-            yield from through_joblib(calls, backend=backend, n_jobs=self._jobs, max_nbytes=None)
+            yield from through_joblib(
+                calls, in_order, backend=backend, n_jobs=self._jobs, max_nbytes=None
+            )
         except BrokenExecutor as error:
             raise TiebeamError(
                 "A worker process ended before its task did. The usual cause is that the system "

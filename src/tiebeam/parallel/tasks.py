@@ -42,17 +42,22 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[N
 
 
 def run_tasks(
-    function: Callable[[Item], Result], items: Sequence[Item], description: str
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    description: str,
+    *,
+    in_order: bool = True,
 ) -> Iterator[Result]:
     """Yield `function(item)` for each item, in order, as results arrive.
 
     Warnings and errors arrive as they would from a plain loop. The function and its items must be
     picklable, and must not rely on the workers sharing this machine's files. A single item runs
-    in this process, where its own tasks can use the workers.
+    in this process, where its own tasks can use the workers. With `in_order=False`, no result
+    waits for an earlier item's, which suits a caller that saves each one.
     """
     # A generator shares its caller's context, so an open task would leak there between results.
     context = copy_context()
-    results = _with_progress(function, items, description)
+    results = _with_progress(function, items, description, in_order)
     try:
         for remaining in reversed(range(len(items))):
             result = context.run(next, results)
@@ -82,17 +87,23 @@ def _check_choice(jobs: int | None, scheduler: str | None) -> None:
 
 
 def _with_progress(
-    function: Callable[[Item], Result], items: Sequence[Item], description: str
+    function: Callable[[Item], Result], items: Sequence[Item], description: str, in_order: bool
 ) -> Generator[Result]:
     pool, several = _pool.get(), len(items) > 1
-    results = _in_pool(pool, function, items) if pool and several else (function(x) for x in items)
+    results = (
+        _in_pool(pool, function, items, in_order)
+        if pool and several
+        else (function(x) for x in items)
+    )
     with task(description, len(items) if several else None) as advance, closing(results):
         for result in results:
             advance()
             yield result
 
 
-def _in_pool(pool: Pool, function: Callable[[Any], Any], items: Sequence[Any]) -> Generator[Any]:
+def _in_pool(
+    pool: Pool, function: Callable[[Any], Any], items: Sequence[Any], in_order: bool
+) -> Generator[Any]:
     sent = received = 0
 
     def calls(backlog: int) -> Iterator[Call]:
@@ -103,7 +114,7 @@ def _in_pool(pool: Pool, function: Callable[[Any], Any], items: Sequence[Any]) -
             yield partial(attempt, function, items[sent - 1])
 
     while received < len(items):
-        with closing(pool.run(calls(_BACKLOG_A_WORKER * pool.width()))) as outcomes:
+        with closing(pool.run(calls(_BACKLOG_A_WORKER * pool.width()), in_order)) as outcomes:
             for outcome in outcomes:
                 received += 1
                 yield outcome.unwrap()

@@ -93,7 +93,6 @@ class Page:
             lstrip_blocks=True,
         )
         libraries = ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)
-        command = provenance.command or ""
         return environment.get_template("page.html").render(
             page=self,
             sections=[section for section in self.sections if section.blocks],
@@ -102,7 +101,7 @@ class Page:
                 text for text in dict.fromkeys(provenance.warnings) if text not in self.doubts
             ],
             provenance=provenance,
-            command=Markup.escape(visible(shortened(command, _LONGEST_COMMAND))),
+            command=shortened(provenance.command or "", _LONGEST_COMMAND),
             version=__version__,
             software=f"Python {platform.python_version()}, {libraries}",
             most_files=_MOST_FILES,

@@ -72,6 +72,8 @@ def _explain_one(problem: ErrorDetails) -> str:
     steps = (f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in problem["loc"])
     where = "".join(steps).removeprefix(".") or "top level"
     match problem["type"]:
+        case "value_error" if not problem["loc"]:
+            return problem["msg"].removeprefix("Value error, ")
         case "extra_forbidden":
             return f"{where}: unknown key, so check its spelling and the table it stands in"
         case "missing":

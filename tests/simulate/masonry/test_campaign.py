@@ -9,8 +9,9 @@ from tiebeam.parallel import workers
 from tiebeam.simulate.masonry import campaign as campaign_module
 from tiebeam.simulate.masonry import checkpoints
 from tiebeam.simulate.masonry.analysis import analyse_run
-from tiebeam.simulate.masonry.campaign import simulate_wall
+from tiebeam.simulate.masonry.campaign import read_wall, simulate_wall
 from tiebeam.simulate.masonry.mesh import build_mesh
+from tiebeam.simulate.masonry.plausibility import check_plausible
 from tiebeam.simulate.masonry.solver import Convergence, Solver
 from tiebeam.simulate.masonry.specimen import damage_weights
 from tiebeam.simulate.masonry.wall import CLASSES
@@ -116,6 +117,20 @@ def test_an_interrupted_campaign_resumes(small, tmp_path, monkeypatch):
     np.testing.assert_array_equal(resumed.runs[0].onset_cracks, whole.runs[0].onset_cracks)
 
 
+def test_a_run_is_kept_without_waiting_for_earlier_ones(small, tmp_path, monkeypatch):
+    def last_finishes_first(work, indices, description, in_order=True):
+        if not in_order:
+            yield work(indices[-1])
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(campaign_module, "run_tasks", last_finishes_first)
+        with pytest.raises(KeyboardInterrupt):
+            simulate_wall(small, runs=2, resume_folder=tmp_path)
+    resumed = simulate_wall(small, runs=2, resume_folder=tmp_path)
+    assert (resumed.resumed, [run.name for run in resumed.runs]) == (1, ["wall000", "wall001"])
+
+
 def test_runs_of_another_campaign_are_never_resumed(small, tmp_path, monkeypatch):
     def resumed(wall=small, **options):
         return simulate_wall(wall, runs=1, resume_folder=tmp_path, **options).resumed
@@ -191,3 +206,27 @@ def test_a_run_whose_draw_cannot_stand_gives_no_rows(small):
 def test_residual_readings_must_be_asked_for(small):
     with pytest.raises(SettingsError, match="residual=True"):
         simulate_wall(small, runs=1).observations("residual")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"top": {"precompression_pa": 0.5}}, "precompression_pa is 0.5, under 1000"),
+        ({"bricks": {"unit_weight_n_per_m3": 1800}}, "unit_weight_n_per_m3 is 1800"),
+        ({"bricks": {"tensile_strength_pa": 1.5}}, "bricks.tensile_strength_pa is 1.5"),
+        ({"joints": {"tensile_strength_pa": 0.1}}, "is 0.1, so low .* never count as cracked"),
+        ({"joints": {"friction": 35}}, "not the angle"),
+        ({"floors": [{"y_m": 0.13, "dead_load_n_per_m": 38}]}, r"floors\[1\].dead_load.* is 38"),
+        ({"loading": {"top_acceleration_g": 2}}, "top_acceleration_g has no effect"),
+    ],
+)
+def test_values_in_other_units_are_refused(small, change, message):
+    with pytest.raises(SettingsError, match=message):
+        simulate_wall(small.changed(**change), runs=1)
+
+
+def test_the_presets_and_dry_joints_are_plausible(small):
+    dry = {"tensile_strength_pa": 1, "tensile_fracture_energy_n_per_m": 1e-4}
+    dry |= {"cohesion_pa": 1, "shear_fracture_energy_n_per_m": 1e-4}
+    for wall in (read_wall("panel"), read_wall("facade"), small.changed(joints=dry)):
+        assert check_plausible(wall) is None

@@ -23,6 +23,7 @@ _VERSIONS = 16
 # These three scale with the size of the shift, up to one deviation of the source.
 _ADVERSARIAL_WEIGHT, _NOISE, _NOISE_OF_AN_ABSENT_CLASS = 0.3, 0.3, 1.0
 _AGREEMENT_FOR_CONDITIONING = 0.85
+_FLATTENING, _LEANING = 0.3, 1.3
 _KNOWN_HEALTHY_ALARMS = 0.005
 _GOOD_ENOUGH = 0.9  # a mixture this accurate leaves a network nothing important to add
 
@@ -41,8 +42,7 @@ class Auto:
             if own < network - 1.5 * ACCURACY_MARGIN:
                 account = Account("none", reasons=(reasons.poor_mixture(own, network),))
                 return Plan(account, problem.source, known_healthy_alarms=_KNOWN_HEALTHY_ALARMS)
-        probabilities = found.findings.probabilities
-        shares = probabilities[: len(problem.target) or None].mean(axis=0)
+        shares = _estimated_classes(problem, found)[: len(problem.target) or None].mean(axis=0)
         # The shares are only a hint: a structure that is healthy today may be damaged tomorrow.
         class_weights = np.sqrt(shares + 0.5 / len(shares))
         unmoved = Plan(
@@ -56,6 +56,24 @@ class Auto:
         return (
             _adapted(unmoved, problem, found, shares, rng) if found.findings.is_shifted else unmoved
         )
+
+
+def _estimated_classes(problem: Problem, found: Survey) -> Floats:
+    """Probabilities (target row, class), with two known biases of the fits corrected.
+
+    Common classes take rows from rare ones. And on a mostly healthy target, the classes that
+    overlap with the healthy one take over its fringe.
+    """
+    probabilities = found.findings.probabilities
+    if not len(problem.target):
+        return probabilities
+    shares = probabilities[: len(problem.target)].mean(axis=0)
+    probabilities /= (shares + 0.01) ** _FLATTENING
+    if problem.classes.has_healthy:
+        overlap = found.held_out[problem.labels == 0, 1:].mean(axis=0) + 1e-6
+        healthy_odds = max(1.0, shares[0] / (1.05 - shares[0]))
+        probabilities[:, 1:] /= healthy_odds ** (_LEANING * overlap / overlap.max())
+    return np.asarray(probabilities / probabilities.sum(axis=1, keepdims=True))
 
 
 def _adapted(
@@ -89,7 +107,7 @@ def _adapted(
         moved=moved,
         versions=versions,
         noise=size * (_NOISE + _NOISE_OF_AN_ABSENT_CLASS * absence),
-        target_classes=findings.probabilities,
+        target_classes=_estimated_classes(problem, found),
         is_conditioned=is_conditioned,
     )
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.optimize import nnls
 
 from tiebeam.diagnosis.arrays import Floats, at_most, softmax
+from tiebeam.diagnosis.shift.first_opinion import with_first_opinion
 from tiebeam.diagnosis.shift.mixture import ClassMixture
 from tiebeam.diagnosis.shift.registration import (
     INDEPENDENT_ROWS,
@@ -19,14 +19,7 @@ from tiebeam.diagnosis.shift.registration import (
 
 _MOST_ROWS, _MOST_HEALTHY_ROWS = 800, 300
 _STIFF, _SUPPLE = 0.05, 0.3
-# The first opinion comes from the unmoved source, blurred by this variance.
-_BLUR = 0.1
-_BO = 1.0
-_HP = 1.0
-_SHARE_POWER = 0.7
-# Overruling it costs evidence, less so toward healthy, and less so the further off the target is.
-_OPINION_WEIGHT, _LEAST_BELIEF, _LEAST_HEALTHY_BELIEF, _CREDIBLE_OFFSET = 0.5, 0.05, 0.1, 1.3
-# The rest are in nats for each row.
+# These are in nats for each row.
 _DISTORTION_COST, _HEALTHY_PREFERENCE = 1.0, 0.1
 _TOLERANCE = 0.2  # explanations this close in evidence share the weight
 _LEAST_GAIN, _LEAST_TOTAL_GAIN = 0.3, 25.0  # to count as a shift at all
@@ -88,15 +81,14 @@ class Findings:
 
 
 def explain(
-    plainest: ClassMixture,
     mixtures: Sequence[ClassMixture],
     target: Floats,
     healthy: Floats,
     has_healthy: bool,
     rng: np.random.Generator,
 ) -> Findings:
-    """Fit every kind of shift with every mixture. `plainest` gives the first opinion."""
-    whole = _with_first_opinion(plainest, target, healthy, has_healthy)
+    """Fit every kind of shift with every mixture. The last, the finest, gives the first opinion."""
+    whole = with_first_opinion(mixtures[-1], target, healthy, has_healthy)
     known = len(target) + at_most(_MOST_HEALTHY_ROWS, len(healthy), rng)
     rows = np.concatenate([at_most(_MOST_ROWS, len(target), rng), known])
     sample = Sample(whole.rows[rows], whole.log_prior[rows], whole.is_known[rows])
@@ -137,44 +129,3 @@ def _start(kind: Kind, mixture: ClassMixture, sample: Sample) -> Start:
         shares = 0.85 * np.eye(classes)[0] + 0.15 * shares
         offset = pivot - mixture.moments(shares)[0]
     return Start(shares, offset, gain, kind.moves, kind.bend, kind.fits_gain)
-
-
-def _with_first_opinion(
-    mixture: ClassMixture, target: Floats, healthy: Floats, has_healthy: bool
-) -> Sample:
-    """The rows, each with a soft belief in the class that it has without adaptation.
-
-    Without that belief, a supple fit explains a healthy structure a little better by stretching
-    it over the damage classes.
-    """
-    means = (mixture.membership * mixture.weights[:, None]).T @ mixture.centres
-    rows = np.vstack([target, healthy])
-    seen = rows
-    if len(healthy) and np.mean(mixture.classify(healthy, _BLUR).argmax(axis=1) == 0) < 0.8:
-        seen = rows - healthy.mean(axis=0) + means[0]
-    offset = _offset_past_shares(means, seen)
-    opinion = plain = mixture.classify(seen[: len(target)], _BLUR + _BO * offset**2)
-    # A damped form of the share correction of Saerens et al. (2002).
-    for _ in range(20 if len(target) else 0):
-        shares = opinion.mean(axis=0) + 0.02
-        damped = shares**_SHARE_POWER
-        if has_healthy and _HP:
-            damped[1:] *= (
-                shares[1:].sum() ** _HP / damped[1:].sum() * (len(shares) - 1) ** (1 - _HP)
-            )
-            damped[0] = shares[0] ** _HP
-        opinion = plain * damped
-        opinion /= opinion.sum(axis=1, keepdims=True)
-    least = np.full(len(means), _LEAST_BELIEF)
-    least[0] = _LEAST_HEALTHY_BELIEF if has_healthy else _LEAST_BELIEF
-    credibility = 1 / (1 + (offset / _CREDIBLE_OFFSET) ** 4)
-    belief = _OPINION_WEIGHT * credibility * np.log(least + (1 - least) * opinion)
-    certain = np.tile(np.where(np.arange(len(means)) == 0, 0, -np.inf), (len(healthy), 1))
-    return Sample(rows, np.vstack([belief, certain]), np.arange(len(rows)) >= len(target))
-
-
-def _offset_past_shares(means: Floats, rows: Floats) -> float:
-    """The RMS distance from the rows' mean to the nearest mix of the class means."""
-    firmly = 30.0  # how strictly the shares sum to 1
-    system = np.vstack([means.T, np.full(len(means), firmly)])
-    return float(nnls(system, np.append(rows.mean(axis=0), firmly))[1] / rows.shape[1] ** 0.5)

@@ -12,7 +12,7 @@ from tiebeam.diagnosis.shift.explanations import Findings, explain
 from tiebeam.diagnosis.shift.mixture import ClassMixture
 
 # Coarse mixtures carry over to unlike structures; fine ones follow a class's true shape.
-_CENTRES_A_CLASS = (1, 2, 2, 12, 12)
+_CENTRES_A_CLASS = (2, 2, 12, 12)
 ACCURACY_MARGIN = 0.1
 
 
@@ -34,9 +34,9 @@ def survey(problem: Problem, rng: np.random.Generator) -> Survey:
     accuracy = {n: _accuracy(problem, probabilities) for n, probabilities in held_out.items()}
     best = max(accuracy, key=accuracy.__getitem__)
     sizes = [n for n in _CENTRES_A_CLASS if accuracy[n] >= accuracy[best] - ACCURACY_MARGIN]
-    plainest, *mixtures = (ClassMixture.fit(source, problem.labels, n, rng) for n in sizes)
+    mixtures = [ClassMixture.fit(source, problem.labels, n, rng) for n in sizes]
     has_healthy = problem.classes.has_healthy
-    findings = explain(plainest, mixtures or [plainest], target, healthy, has_healthy, rng)
+    findings = explain(mixtures, target, healthy, has_healthy, rng)
     return Survey(source, projection, held_out[best], accuracy[best], findings)
 
 

@@ -1,4 +1,4 @@
-"""Text tables: CSV and its relatives, plain or gzipped, and Campbell TOA5 logger tables."""
+"""Text tables: CSV and its relatives, plain or gzipped, Campbell TOA5 and LabVIEW tables."""
 
 import csv
 import gzip
@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +17,12 @@ import pandas as pd
 
 from tiebeam.data.channel import Channel
 from tiebeam.errors import DataError
+from tiebeam.io.formats.labview import is_labview, labview_header
 from tiebeam.io.formats.toa5 import is_toa5, toa5_header
 from tiebeam.io.limits import MOST_LINE_CHARACTERS, check_columns, check_expansion
 from tiebeam.io.options import ReadOptions
 from tiebeam.io.tables.cells import MISSING, find_decimal, is_number, unescape_formula
-from tiebeam.io.tables.header import HEAD_ROWS, find_header
+from tiebeam.io.tables.header import HEAD_ROWS, Header, Row, find_header
 from tiebeam.io.tables.headings import Role, find_roles
 from tiebeam.io.tables.table import Table
 
@@ -28,6 +30,7 @@ BLOCK_CHARACTERS = 8 * 2**20
 _SPACES = " "
 _ROWS_OF_ONE_FORM = 12
 _NUMBER_END = re.compile(r"[eE].*|[.,]\d*$|$")
+_FRACTION = re.compile(r"(?<![^\s;])-?\d+[.,]\d+(?:[eE][-+]?\d+)?(?![^\s;])")
 _SPACED_CELL = re.compile(r'"[^"]*"|\S+(?: [\[(]\S*[\])](?!\S))?')
 
 
@@ -38,6 +41,7 @@ class _Layout:
     decimal: str
     channels: list[Channel]
     text_columns: list[int]
+    needed_cells: int  # in each row
 
 
 def read_delimited(path: Path, options: ReadOptions, notes: list[str]) -> Iterator[Table]:
@@ -111,7 +115,7 @@ def _read_head(
     for row in reader:
         rows.append(row)
         line_after.append(reader.line_num)
-    header = toa5_header(rows, source) if is_toa5(rows) else find_header(rows, source, notes)
+    header = _header(rows, source, notes)
     data = rows[header.first_data_row :]
     width = max(len(header.channels), *map(len, data), 0)
     check_columns(width, source)
@@ -119,11 +123,23 @@ def _read_head(
     channels += [Channel("")] * (width - len(channels))
     roles = find_roles(channels)
     text_columns = [roles[role] for role in (Role.RECORD, Role.GROUP, Role.LABEL) if role in roles]
-    cells = (cell for row in data for n, cell in enumerate(row[:200]) if n not in text_columns)
-    decimal = find_decimal(list(cells), source, options.decimal, comma_is_likely=separator == ";")
     start = sum(map(len, lines[: line_after[header.first_data_row - 1]]))
-    layout = _Layout(source, separator, decimal, channels, text_columns)
+    cells = [cell for row in data for n, cell in enumerate(row[:200]) if n not in text_columns]
+    if separator in ";\t" and not any(_FRACTION.fullmatch(cell) for cell in cells):
+        # A record may begin with hundreds of zeros.
+        later = _FRACTION.finditer(text, sum(map(len, lines)))
+        cells += [match[0] for match in islice(later, HEAD_ROWS)]
+    decimal = find_decimal(cells, source, options.decimal, comma_is_likely=separator == ";")
+    required = channels[: len(header.channels) - header.optional_columns]
+    needed = max((n + 1 for n, channel in enumerate(required) if channel.name), default=0)
+    layout = _Layout(source, separator, decimal, channels, text_columns, needed)
     return layout, text[start:] or "\n", header.first_data_row + 1
+
+
+def _header(rows: Sequence[Row], source: str, notes: list[str]) -> Header:
+    if is_toa5(rows):
+        return toa5_header(rows, source)
+    return labview_header(rows, source) if is_labview(rows) else find_header(rows, source, notes)
 
 
 def _split(lines: Sequence[str], separator: str) -> Any:
@@ -232,8 +248,7 @@ def _regular_rows(
     text: str, separator: str, layout: _Layout, first_row: int
 ) -> tuple[str, list[int], int]:
     """The text without empty rows, each row's number, and the count with the empty ones."""
-    width = len(layout.channels)
-    needed = max((n + 1 for n, channel in enumerate(layout.channels) if channel.name), default=0)
+    width, needed = len(layout.channels), layout.needed_cells
     regular, numbers, number = io.StringIO(), [], first_row - 1
     writer = csv.writer(regular, delimiter=separator, lineterminator="\n")
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)

@@ -19,15 +19,16 @@ from tiebeam.io.limits import check_columns
 from tiebeam.io.options import ReadOptions
 from tiebeam.io.tables.as_spectra import check_psd_units
 from tiebeam.io.tables.headings import Role, parse_headings, role_of
+from tiebeam.io.tables.sampling import RATE_TOLERANCE
 from tiebeam.io.tables.table import Table
 
 Variables = Mapping[str, NDArray[Any]]
 Named = Iterator[tuple[str, NDArray[Any] | None]]  # None for a kind of variable that is not read
 _RATE = ("fs", "sample_rate", "sample_rate_hz", "samplerate", "sampling_rate", "fs_hz", "sr")
-_STEP = ("dt", "dt_s")
+_STEP = ("dt", "dt_s", "ts")
 _NAMES = ("channels", "channel_names", "names", "columns", "feature_names")
 _UNITS = ("units", "unit")
-_KEY_HEADINGS = {"t": "time", "times": "time", "f": "frequency"} | {
+_KEY_HEADINGS = {"t": "time", "times": "time", "tout": "time", "f": "frequency"} | {
     f"{role}s": role.value for role in (Role.RECORD, Role.GROUP, Role.LABEL)
 }
 
@@ -129,6 +130,13 @@ def _table(scope: _Scope, signals: Variables, source: str, notes: list[str]) -> 
         headings = names or [f"{name}_{n + 1}" for n in range(len(columns))]
     elif len(names) == len(columns) == 1:
         headings = names
+    elif sorted(names) == sorted(headings):
+        headings, columns = names, [signals[name] for name in names]
+    elif len(set(units)) > 1:  # MATLAB does not keep variables in the order given
+        raise DataError(
+            f"{source} has several units, but not which vector has which. List the vectors' "
+            f"names, {list_names(headings)}, in the same order in a variable `channels`."
+        )
     units = units * len(columns) if len(units) == 1 else units
     if len(headings) != len(columns) or len(units) not in (0, len(columns)):
         raise DataError(
@@ -143,6 +151,10 @@ def _table(scope: _Scope, signals: Variables, source: str, notes: list[str]) -> 
     channels = parse_headings([*headings, *keys], units)
     step_s = scope.number(_STEP)
     rate_hz = scope.number(_RATE) or (1 / step_s if step_s else None)
+    if rate_hz and step_s and abs(rate_hz * step_s - 1) > RATE_TOLERANCE:
+        raise DataError(
+            f"{source} states a rate of {rate_hz:g} Hz, but a step of {step_s:g} s. Correct one."
+        )
     return Table(source, channels, columns, np.arange(length) + 1, sample_rate_hz=rate_hz)
 
 

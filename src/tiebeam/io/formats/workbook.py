@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from tiebeam.io.tables.table import Table
 # The place of a cell that has content: `<c r="B7"><v>`, but not `<c r="B7" s="1"/>`.
 _FILLED_CELL = re.compile(rb"""\br ?= ?["']([A-Za-z]*)(\d+)["'][^<>]{0,200}(?<!/)>""")
 _SHARED_TEXT = re.compile(rb"""\bt=["']s["'][^<>]{0,200}><(?:\w+:)?v>(\d+)<""")
+_Range = tuple[tuple[int, int], tuple[int, int]]  # first and last (row, column)
 
 
 def read_workbook(path: Path, options: ReadOptions, notes: list[str]) -> Iterator[Table]:
@@ -34,19 +36,34 @@ def read_workbook(path: Path, options: ReadOptions, notes: list[str]) -> Iterato
             else _data_sheets(workbook, names, path, notes)
         )
         name, _ = parts[choose_part(parts, options.part, str(path), "sheets")]
-        rows = workbook.get_sheet_by_name(name).to_python(
-            skip_empty_area=False, preserve_errors=True
-        )
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
+        rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     source = f"{path}, sheet '{name}'" if len(parts) > 1 else str(path)
+    filled = [n for n, row in enumerate(rows) if any(str(cell).strip() for cell in row)]
+    _fill_down(rows, filled, sheet.merged_cell_ranges, source)
     head = [[_text(cell) for cell in row] for row in rows[:HEAD_ROWS]]
     header = find_header(head, source, notes)
-    below = range(header.first_data_row, len(rows))
-    filled = [n for n in below if any(str(cell).strip() for cell in rows[n])]
+    filled = [n for n in filled if n >= header.first_data_row]
     data = [rows[n] for n in filled]
     typed = [cell for row in data[:HEAD_ROWS] for cell in row if isinstance(cell, str)]
     decimal = find_decimal(typed, source, options.decimal)
     columns = [_column(cells) for cells in zip(*data, strict=True)]
     yield Table(source, header.channels, columns, np.array(filled, dtype=np.int64) + 1, decimal)
+
+
+def _fill_down(
+    rows: list[list[Any]], filled: list[int], merges: Sequence[_Range], source: str
+) -> None:
+    """A cell merged down, such as a label beside its readings, holds for each of the filled rows.
+
+    One merged across stays in its first column: it is a title, and no second sensor's value.
+    """
+    count = 0
+    for (top, column), (bottom, _) in merges:
+        covered = filled[bisect_right(filled, top) : bisect_right(filled, bottom)]
+        check_values(count := count + len(covered), source, MOST_WORKBOOK_CELLS)
+        for row in covered if column < len(rows[0]) else ():
+            rows[row][column] = rows[top][column]
 
 
 def _data_sheets(
@@ -55,7 +72,7 @@ def _data_sheets(
     """The name and size of each sheet that has numbers."""
     parts, text_only = [], []
     for name in names:
-        sheet = workbook.get_sheet_by_name(name)
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
         if any(is_number(_text(cell)) for row in sheet.to_python(nrows=HEAD_ROWS) for cell in row):
             parts.append((name, f"{sheet.height} rows, {sheet.width} columns"))
         elif sheet.height:

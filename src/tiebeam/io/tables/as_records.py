@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tiebeam.data.channel import Channel
 from tiebeam.data.unit_names import is_decibels
 from tiebeam.data.units import convert
-from tiebeam.errors import DataError
+from tiebeam.errors import DataError, list_names
 from tiebeam.io.options import ReadOptions
 from tiebeam.io.stream import RecordStream
 from tiebeam.io.tables.headings import Role, role_of
@@ -22,6 +22,8 @@ from tiebeam.io.tables.times import clock_seconds, read_times, time_column
 # A table of up to this many cells is read whole, so its rows may come in any order.
 SORTABLE_VALUES = 2**23
 _OVERLAP_SAMPLES = 10_000
+_LATEST_UNIX_TIME_S = 1e11  # today in milliseconds is 17 times this
+_FEWEST_TICKS = 16
 
 
 def as_records(
@@ -60,8 +62,7 @@ def _stream(
     column = axis_column(head)
     keys = [column, *map(head.roles.get, (Role.RECORD, Role.GROUP, Role.DATE))]
     columns, notes = head.channel_columns(keys, wanted)
-    channels = tuple(head.channels[c] for c in columns)
-    for channel in channels:
+    for channel in (head.channels[c] for c in columns):
         if channel.unit and (is_decibels(channel.unit) or channel.unit.lower().endswith("/hz")):
             raise DataError(
                 f"{head.source} gives '{channel.name}' in {channel.unit}, which is not the unit of "
@@ -71,13 +72,54 @@ def _stream(
     if column is not None:
         clock = _Clock(column, options.date_format)
         head = clock.start(head)
+        notes += _check_axis(head, column, clock)
         rate_hz, start_s, rest = clock.rate_hz, clock.start_s, map(clock.follow, rest)
     rate_hz = agreed_rate_hz(rate_hz, options, head.source)
+    if clocks := [c for c in columns if len(columns) > 1 and _counts_seconds(head, c, rate_hz)]:
+        names = list_names(head.channels[c].name for c in clocks)
+        notes.append(f"{head.source}: left out {names}, which counts the seconds.")
+        columns = [c for c in columns if c not in clocks] or columns
+    channels = tuple(head.channels[c] for c in columns)
     blocks = (table.matrix(columns) for table in chain([head], rest))
     group = _one_group(head, name)
     return RecordStream(
         name, head.source, channels, rate_hz, blocks, len(head), start_s, group, notes
     )
+
+
+def _check_axis(table: Table, column: int, clock: "_Clock") -> list[str]:
+    """Times without a unit are taken as seconds. Catch the cases in which they are not."""
+    channel, stated_hz = table.channels[column], table.sample_rate_hz
+    remedy = f"Give the unit in its name, as in `{channel.name} [ms]`."
+    # LabVIEW states a step of 1 for "unknown".
+    if stated_hz and stated_hz != 1 and abs(clock.rate_hz / stated_hz - 1) > RATE_TOLERANCE:
+        raise DataError(
+            f"{table.source} states a rate of {stated_hz:g} Hz, but '{channel.name}' gives "
+            f"{clock.rate_hz:g} Hz. Correct one of the two, or leave it out."
+        )
+    if (role_of(channel) or (None, channel))[1].unit or table.columns[
+        column
+    ].dtype.kind not in "fiu":
+        return []
+    if clock.start_s > _LATEST_UNIX_TIME_S or column == table.roles.get(Role.DATE):
+        raise DataError(
+            f"{table.locate(0, column)} holds {clock.start_s:.15g}, which is no time in seconds. "
+            + remedy
+        )
+    if clock.rate_hz > 1:
+        return []
+    return [f"{table.source}: took '{channel.name}' as seconds, so {clock.rate_hz:g} Hz. {remedy}"]
+
+
+def _counts_seconds(table: Table, column: int, rate_hz: float) -> bool:
+    """Whether a column is a time axis under a name that doesn't say so, as in MATLAB's [t x]."""
+    values = table.columns[column]
+    if values.dtype.kind != "f" or len(values) < _FEWEST_TICKS:
+        return False
+    # The ends rule out nearly every signal at no cost.
+    if not abs((values[-1] - values[0]) * rate_hz - (len(values) - 1)) < 0.5:
+        return False
+    return bool(np.ptp(values * rate_hz - np.arange(len(values))) < 0.5)
 
 
 def axis_column(table: Table) -> int | None:

@@ -1,5 +1,6 @@
 """A table as spectra: a row for each line, of one record or of those in a `record` column."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,6 +12,8 @@ from tiebeam.data.units import convert, is_psd_unit
 from tiebeam.errors import DataError
 from tiebeam.io.tables.headings import Role, role_of
 from tiebeam.io.tables.table import Table
+
+_ENDS_IN_DECIBELS = re.compile(r"[_ /](dB\w{0,3}|db)$")
 
 
 def frequency_column(table: Table) -> int | None:
@@ -36,7 +39,7 @@ def as_spectra(
     rows = _rows_by_record_and_line(table, codes, records, frequency_hz)
     psd = np.empty((*rows.shape, len(columns)))
     for position, column in enumerate(columns):
-        values = table.numbers(column)
+        values = table.readings(column)
         if (negative := values < 0).any():
             row = int(negative.argmax())
             raise DataError(
@@ -51,7 +54,7 @@ def as_spectra(
 
 def check_psd_units(channels: Sequence[Channel], source: str) -> None:
     for channel in channels:
-        unit = channel.unit or ("dB" if channel.name.endswith(("_dB", " dB")) else None)
+        unit = channel.unit or ("dB" if _ENDS_IN_DECIBELS.search(channel.name) else None)
         if unit and not is_psd_unit(unit):
             raise DataError(
                 f"{source} gives '{channel.name}' in {unit}, which is not the unit of a "

@@ -10,7 +10,7 @@ MISSING = frozenset(
 )
 _NUMBER = re.compile(r"[+-]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eEdD][+-]?\d+)?|(?i:inf(?:inity)?))")
 _COMMA_NUMBER = re.compile(r"[-+−]?[\d. \u00a0\u202f]{0,30}\d,\d+([eE][-+]?\d+)?")
-_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
+_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 
 
@@ -45,7 +45,13 @@ def find_decimal(
     if stated:
         return "," if stated == "comma" else "."
     commas = [cell for cell in cells if "," in cell and _COMMA_NUMBER.fullmatch(cell.strip())]
-    if not commas or len(commas) <= sum("." in cell and is_number(cell) for cell in cells):
+    points = [cell.strip() for cell in cells if "." in cell and is_number(cell)]
+    if comma_is_likely and points and not commas and all(map(_THOUSANDS.fullmatch, points)):
+        raise DataError(
+            f"{source} has semicolons and numbers such as '{points[0]}', where the point may mark "
+            "decimals or thousands. Give --decimal point, or save it without thousands separators."
+        )
+    if len(commas) <= len(points):
         return "."
     if not comma_is_likely and all(_THOUSANDS.fullmatch(cell.strip()) for cell in commas):
         raise DataError(

@@ -26,7 +26,21 @@ _NAMES = {
     Role.GROUP: ("group",),
     Role.LABEL: ("label",),
     Role.FREQUENCY: ("frequency", "freq", "frequencies", "freqs", "frequenz", "fréquence", "频率"),
-    Role.TIME: ("time", "timestamp", "time stamp", "datetime", "date time", "zeit", "时间"),
+    Role.TIME: (
+        "time",
+        "timestamp",
+        "time stamp",
+        "datetime",
+        "date time",
+        "elapsed time",
+        "relative time",
+        "zeit",
+        "uhrzeit",
+        "zeitstempel",
+        "heure",
+        "horodatage",
+        "时间",
+    ),
     Role.DATE: ("date", "datum", "日期"),
 }
 _ROLE_BY_NAME = {name: role for role, names in _NAMES.items() for name in names}
@@ -34,9 +48,12 @@ _AXIS_UNITS = {
     Role.FREQUENCY: {"Hz", "kHz", "mHz", "MHz"},
     Role.TIME: {"s", "ms", "us", "ns", "minute", "hour", "day"},
 }
-_ROLE_BY_LETTER = {"f": Role.FREQUENCY, "t": Role.TIME}
-_IN_PARENTHESES = re.compile(r"(?P<name>[^(]*[^(\s])\s*\((?P<unit>.+)\)")
+# These name an axis only together with its unit.
+_ROLE_WITH_UNIT = dict.fromkeys(("f", "x", "frequenza", "frecuencia"), Role.FREQUENCY)
+_ROLE_WITH_UNIT |= dict.fromkeys(("t", "temps", "tempo", "tiempo"), Role.TIME)
+_IN_PARENTHESES = re.compile(r"(?P<name>.*?[^(\s])\s*\((?P<unit>(?:[^()]|\([^()]*\))+)\)")
 _UNIT_AT_END = re.compile(r"(?P<name>.+?)(?: in |[_ /,]+)(?P<unit>[^\W\d_]+)")
+_LETTER = re.compile("[A-Za-z]")
 _NO_UNIT = {"", "-", "–", "none", "n/a"}
 _LONGEST_HEADING = 300
 
@@ -51,19 +68,20 @@ def parse_headings(headings: Sequence[str], units: Sequence[str] = ()) -> list[C
         and len(channel.name) < _LONGEST_HEADING
         and (match := _IN_PARENTHESES.fullmatch(channel.name))
     }
-    # Beside `acc (E)`, the N of `acc (N)` is north and not the newton.
     counts = Counter(channel.key for channel in rounded.values())
-    all_units = all(looks_like_unit(channel.unit or "") for channel in rounded.values())
+    # Beside `acc (E)`, the N of `acc (N)` is north and not the newton.
+    letters = {c.unit for c in rounded.values() if c.unit and _LETTER.fullmatch(c.unit)}
+    directions = set() if all(map(looks_like_unit, letters)) else letters - {"g"}
     for position, channel in rounded.items():
-        unit = channel.unit or ""
-        is_unit = (
-            looks_like_unit(unit)
-            and counts[channel.key] == 1
-            and (all_units or not (len(unit) == 1 and unit.isalpha()))
-        )
-        if is_unit or channel.key in _ROLE_BY_NAME:
+        is_unit = looks_like_unit(channel.unit or "") and channel.unit not in directions
+        if role_of(channel) or (is_unit and counts[channel.key] == 1):
             channels[position] = channel
-    stated = [*map(bare_unit, units), *[None] * len(channels)]
+        elif is_unit:  # `Ch1 (V)` and `Ch1 (deg)` need their whole names
+            channels[position] = Channel(channels[position].name, channel.unit)
+    # A heading that is merged down over the row of units stands in both rows.
+    pairs = zip(units, headings, strict=False)
+    stated = [None if unit == heading else bare_unit(unit) for unit, heading in pairs]
+    stated += [None] * len(channels)
     return [Channel(c.name, bare_unit(c.unit or "") or stated[n]) for n, c in enumerate(channels)]
 
 
@@ -88,7 +106,9 @@ def role_of(channel: Channel) -> tuple[Role, Channel] | None:
     unit = channel.unit
     if len(name) < _LONGEST_HEADING and (match := _UNIT_AT_END.fullmatch(name)):
         name, unit = match["name"], unit or match["unit"]
-    role = _ROLE_BY_NAME.get(name) or _ROLE_BY_LETTER.get(name)
+    if name == "hz":
+        name, unit = "f", "Hz"
+    role = _ROLE_BY_NAME.get(name) or _ROLE_WITH_UNIT.get(name)
     if role and unit and plain_spelling(unit) in _AXIS_UNITS.get(role, ()):
         return role, Channel(name, plain_spelling(unit))
     return None

@@ -15,11 +15,14 @@ from tiebeam.data.channel import Channel, as_channels, name_key
 from tiebeam.errors import DataError, list_names
 from tiebeam.io.limits import check_columns, check_values
 from tiebeam.io.tables.cells import MISSING, tidy, to_number, unescape_formula
-from tiebeam.io.tables.headings import Role, find_roles
+from tiebeam.io.tables.headings import Role, find_roles, role_of
 
 _INDEX_HEADING = re.compile(
-    r"unnamed: \d+(\.\d+)?|index|level_0|__index_level_0__|#|no\.|row|sample"
+    r"unnamed: \d+(\.\d+)?|index|level_0|__index_level_0__|#|id|n°|序号"
+    r"|(row|sample|scan)([ _]?(no\.?|number|index|id|#))?|(no|nr)\.?"
 )
+_LOGGER_MARKS = (-999, -6999, -7999, -9999, -99999, -999999)  # written for a failed reading
+_OVERLOAD = 1e36  # instruments write 9.9e37, or the largest float32
 _BEGINS_AS_NUMBER = re.compile(r"[-+(−]?\d[\d.,' \u00a0\u202f]*[-)%]?")
 
 
@@ -89,9 +92,26 @@ class Table:
             )
         return values.astype(np.float64, copy=False)
 
+    def readings(self, column: int) -> NDArray[np.float64]:
+        """As `numbers`, for a sensor, whose logger may write a number in place of a reading."""
+        values = self.numbers(column)
+        marked = np.abs(values) >= _OVERLOAD
+        if (lowest := np.fmin.reduce(values)) in _LOGGER_MARKS:
+            others = values[values > lowest]
+            # A reading can have that value too, but then others come near it.
+            if not len(others) or others.min() - lowest > max(2 * np.ptp(others), -lowest / 2):
+                marked |= values == lowest
+        if marked.any():
+            row = int(marked.argmax())
+            raise DataError(
+                f"{self.locate(row, column)} is out of range ({values[row]:g}), as loggers mark a "
+                "failed reading. Leave such cells empty, or cut them from a time record."
+            )
+        return values
+
     def matrix(self, columns: Sequence[int]) -> NDArray[np.float64]:
-        """Numbers as (row, column)."""
-        return np.array([self.numbers(column) for column in columns]).reshape(-1, len(self)).T
+        """Readings as (row, column)."""
+        return np.array([self.readings(column) for column in columns]).reshape(-1, len(self)).T
 
     def holds_numbers(self, column: int) -> bool:
         """Whether the column is meant as numbers, so that text in it is a mistake."""
@@ -120,6 +140,7 @@ class Table:
         """The numeric columns besides the keys in use, and a note on the columns left over."""
         # A natural frequency is a channel like any other, but no label or record number is.
         reserved = {column for role, column in self.roles.items() if role != Role.FREQUENCY}
+        reserved.update(self._further_times)
         taken = reserved.union(keys)
         named = self.named_columns()
         columns = [column for column in named if column not in taken]
@@ -142,17 +163,43 @@ class Table:
             names_left = list_names(self.channels[column].name for column in unused)
             notes.append(f"{self.source}: left out {names_left}, which is never a channel.")
         unnamed = sorted(set(range(len(self.columns))) - set(named))
-        if index := [str(column + 1) for column in unnamed if not self.is_blank(column)]:
+        if index := [
+            str(column + 1)
+            for column in unnamed
+            if not (self.is_blank(column) or self._repeats_axis(column))
+        ]:
             notes.append(f"{self.source}: left out column {', '.join(index)}, a saved row index.")
         return numeric, notes
 
+    @cached_property
+    def _further_times(self) -> list[int]:
+        """Such as `Elapsed time` beside `timestamp`. As a feature it would give the label away."""
+        claims = ((n, role_of(channel)) for n, channel in enumerate(self.channels))
+        return [
+            n
+            for n, claim in claims
+            if claim and claim[0] == Role.TIME and not self._repeats_axis(n)
+        ]
+
+    def _repeats_axis(self, column: int) -> bool:
+        """Analysers write the same axis again before each channel."""
+        for axis in map(self.roles.get, (Role.TIME, Role.FREQUENCY)):
+            if axis is not None and axis != column and self.channels[axis] == self.channels[column]:
+                if (differ := self.columns[axis] != self.columns[column]).any():
+                    raise DataError(
+                        f"{self.locate(int(differ.argmax()), column)} differs between columns "
+                        f"{axis + 1} and {column + 1}. Export all channels on one axis."
+                    )
+                return True
+        return False
+
     def named_columns(self) -> list[int]:
-        """Every column but a saved index and empty ones without a heading."""
+        """Every column but a saved index, a repeated axis and empty ones without a heading."""
         named = []
         for column, channel in enumerate(self.channels):
             # Further right, values without a heading mean that the row's cells have shifted.
             may_be_index = _INDEX_HEADING.fullmatch(channel.key) if channel.name else column == 0
-            if may_be_index and self._is_index(column):
+            if (may_be_index and self._is_index(column)) or self._repeats_axis(column):
                 continue
             if channel.name:
                 named.append(column)

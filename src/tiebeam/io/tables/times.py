@@ -16,6 +16,10 @@ from tiebeam.io.tables.table import Table
 
 _CLOCK = re.compile(r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)?")
 _ISO_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d")
+# As pandas writes a Timedelta, and MATLAB a duration.
+_DURATION = re.compile(r"-?\d+ days \+?\d\d:.*|-?[\d.]+ (sec|min|hr)")
+_CHINESE_DATE = re.compile(r"^(\d{4})年(\d\d?)月(\d\d?)日")
+_COMMA_IN_SECONDS = re.compile(r"(?<=:\d\d:\d\d),(?=\d)")
 _YEAR_FIRST = re.compile(r"\d{4}[-/.]\d")
 _YEAR_LAST = re.compile(
     r"\d{1,2}(?P<mark>[-/.])\d{1,2}(?P=mark)(?P<year>\d{4}|\d\d)(?P<rest>\D.*)?"
@@ -40,10 +44,14 @@ def read_times(table: Table, column: int, date_format: str | None) -> "pd.Index[
     if not date_format and (dates := _clean_timestamps(values)) is not None:
         return dates
     codes, texts = table.texts(column)
+    if not date_format:
+        texts = _in_iso_style(texts)
     # One wrong cell must not decide what the column is.
     examples = [text for text in texts[:20] if text]
     if not date_format and 2 * sum(map(is_number, examples)) >= len(examples):
         return pd.Index(table.numbers(column))
+    if not date_format and _DURATION.fullmatch(examples[0]):
+        return pd.to_timedelta(texts, errors="coerce").total_seconds().take(codes)
     first = next((text for text in examples if _possible_formats(text)), "".join(examples[:1]))
     date_column = table.roles.get(Role.DATE, column)
     if date_column != column and _CLOCK.fullmatch(first):
@@ -57,6 +65,12 @@ def read_times(table: Table, column: int, date_format: str | None) -> "pd.Index[
     if not formats:
         return pd.Index(texts, dtype=object).take(codes)
     return _parse_dates(table, column, codes, texts, formats)[codes]
+
+
+def _in_iso_style(texts: list[str]) -> list[str]:
+    if _CHINESE_DATE.match(texts[0]):
+        texts = [_CHINESE_DATE.sub(r"\1-\2-\3", text) for text in texts]
+    return [_COMMA_IN_SECONDS.sub(".", text) if "," in text else text for text in texts]
 
 
 def _clean_timestamps(values: NDArray[Any]) -> pd.DatetimeIndex | None:
@@ -80,7 +94,9 @@ def _possible_formats(example: str) -> list[str]:
         orders = ["%d.%m."] if mark == "." else [f"%d{mark}%m{mark}", f"%m{mark}%d{mark}"]
         return [order + year + clock for order in orders]
     guess = _guess_format(example)
-    return [guess] if "%Y" in guess or "%y" in guess else []
+    if "%Y" not in guess and "%y" not in guess:
+        return []
+    return list(dict.fromkeys([guess, guess.replace("%B", "%b")]))  # May is its own short form
 
 
 def _clock_format(clock: str) -> str:

@@ -36,6 +36,12 @@ def moment(time: object) -> str:
     return f"{time:.12g}" if isinstance(time, float) else str(time)
 
 
+def _class_word(label: object) -> str:
+    """A bare number would read as a count."""
+    text = shortened(label, 40)
+    return text if any(map(str.isalpha, text)) else f"class {text}"
+
+
 def latest_states(diagnosis: Diagnosis) -> Array | None:
     """The last state of each group that has a history. A state never falls."""
     if (states := diagnosis.states) is None or not (states >= 0).any():
@@ -51,12 +57,12 @@ def _group_codes(diagnosis: Diagnosis) -> Array:
 
 def conclude(diagnosis: Diagnosis) -> Conclusion:
     classes, counts, rows = diagnosis.classes, diagnosis.counts, len(diagnosis)
-    names = [shortened(name, 60) for name in classes.names]
+    names = [_class_word(name) for name in classes.names]
     present = [n for n in worst_first(counts.astype(float), len(counts)) if counts[n]]
     parts = (
-        f"{counts[n]:,} {names[n]}" for n in (present if len(present) > 6 else sorted(present))
+        f"{names[n]} in {counts[n]:,}" for n in (present if len(present) > 6 else sorted(present))
     )
-    sentences = [f"{diagnosis.source} has {counted(rows, 'row')}, judged as {listed(parts)}."]
+    sentences = [f"{diagnosis.source}: of {counted(rows, 'row')}, the verdict is {listed(parts)}."]
     damaged = int(counts[1:].sum())
     tone: Tone = "alarm" if damaged and classes.has_healthy else "neutral"
     latest = latest_states(diagnosis)
@@ -92,7 +98,7 @@ def _state_headline(latest: Array, names: list[str]) -> str:
     if len(latest) == 1:
         return headline
     if worst == len(latest):
-        return f"{headline} in all {worst:,} groups"
+        return f"{headline} in each of the {worst:,} groups"
     return f"{headline} in {worst:,} of {len(latest):,} groups, and milder in the rest"
 
 
@@ -105,7 +111,7 @@ def _change_sentences(diagnosis: Diagnosis) -> list[str]:
     ]
     first = min(worst, key=lambda change: change.time)
     where = "" if first.group is None else f", in {first.group}"
-    return [f"The first change to {first.after} came at time {moment(first.time)}{where}."]
+    return [f"The first change to {_class_word(first.after)} came at time {moment(first.time)}{where}."]
 
 
 def _driver_sentences(diagnosis: Diagnosis) -> list[str]:
@@ -170,7 +176,7 @@ def _late_alarms(diagnosis: Diagnosis) -> str:
     if not len(late := last[diagnosis.verdicts[last] > states[last]]):
         return ""
     if diagnosis.groups is None:
-        return f": it is {diagnosis.classes.names[diagnosis.verdicts[late[0]]]}"
+        return f": it is {_class_word(diagnosis.predicted[late[0]])}"
     return f" in {listed(diagnosis.groups[late], 4)}"
 
 

@@ -5,13 +5,12 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from tiebeam.diagnosis.classes import Classes
 from tiebeam.diagnosis.model import DiagnosisModel
 from tiebeam.errors import DataError, SettingsError, list_names
 from tiebeam.report.diagnosis.class_style import class_entries, colours_of, commonest
-from tiebeam.report.drawing.axes import Array, legend, name_rows, prepared
+from tiebeam.report.drawing.axes import Array, legend, name_rows, prepared, share_ticks
 from tiebeam.report.drawing.colours import BLUE, GREY, INK, ORANGE, SOFT
 from tiebeam.report.drawing.grids import shaded_grid
 
@@ -125,8 +124,7 @@ def plot_mistakes(comparison: "MethodComparison", *, ax: Axes | None = None) -> 
         ax.bar_label(bars, fmt="{:.1%}", padding=3, fontsize=8)
         entries.append((bars[0], name))
     ax.set_xlim(0, max(0.1, 1.18 * np.nan_to_num(ax.dataLim.x1)))
-    ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    share_ticks(ax)
     name_rows(ax, [result.method for result in results])
     legend(ax, entries)
     return ax
@@ -146,7 +144,7 @@ def plot_shares_by_method(comparison: "MethodComparison", *, ax: Axes | None = N
     for n, colour in enumerate(colours_of(comparison.classes)):
         ax.barh(range(len(names)), shares[:, n], 0.68, starts[:, n], color=colour)
     ax.set_xlim(0, 1)
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    share_ticks(ax)
     name_rows(ax, names)
     legend(ax, class_entries(comparison.classes, shares.sum(axis=0)))
     return ax

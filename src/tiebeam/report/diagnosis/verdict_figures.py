@@ -6,14 +6,21 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
-from matplotlib.ticker import PercentFormatter
 
 from tiebeam.diagnosis.model import DiagnosisModel
 from tiebeam.diagnosis.prediction import Diagnosis
 from tiebeam.errors import DataError, SettingsError, list_names
 from tiebeam.report.diagnosis.class_style import class_entries, colours_of, commonest
 from tiebeam.report.diagnosis.timeline import Cells, Clock, rows_by_group
-from tiebeam.report.drawing.axes import Array, label, legend, log_ticks, name_rows, prepared
+from tiebeam.report.drawing.axes import (
+    Array,
+    label,
+    legend,
+    log_ticks,
+    name_rows,
+    prepared,
+    share_ticks,
+)
 from tiebeam.report.drawing.colours import BLUE, GREY, INK, VERMILION
 from tiebeam.report.drawing.grids import shaded_grid
 from tiebeam.report.drawing.thinning import extremes, worst_first
@@ -148,7 +155,7 @@ def plot_class_shares(
         marks = ax.plot(shares[shown], rows, "o", mfc=INK, mec="white", ms=6, clip_on=False)
         entries.append((marks[0], "Labels"))
     ax.set_xlim(left=0)
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    share_ticks(ax)
     name_rows(ax, [classes.names[n] for n in shown])
     legend(ax, entries)
     return ax

@@ -2,7 +2,9 @@
 
 import math
 import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 from numpy.typing import NDArray
 
 from tiebeam.report.drawing.colours import GRID
@@ -21,6 +23,7 @@ Entries = Sequence[tuple[Artist, object]]
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LEGEND_POINTS = 8.5
+_CONTEXT_LETTERS = 4
 
 
 def prepared(ax: Axes | None, xlabel: str = "", ylabel: str = "", grid: str = "both") -> Axes:
@@ -45,6 +48,32 @@ def label(name: object, most: int = 24) -> str:
     return shortened(text, most).replace("$", r"\$")
 
 
+def labels(names: Sequence[object], most: int) -> list[str]:
+    """As `label`. Names that would be cut to the same text show the part in which they differ."""
+    alike = defaultdict(set)
+    for name in map(str, names):
+        alike[label(name, most)].add(name)
+    texts = []
+    for name in map(str, names):
+        if len(twins := list(alike[label(name, most)])) > 1:
+            start = _shared_start(twins) - _CONTEXT_LETTERS
+            end = _shared_start([twin[::-1] for twin in twins]) - _CONTEXT_LETTERS
+            name = f"…{name[max(start, 0) : len(name) - max(end, 0)]}…"
+        texts.append(label(name, most))
+    return texts
+
+
+def _shared_start(texts: list[str]) -> int:
+    columns = zip(*texts, strict=False)
+    return len(list(takewhile(lambda letters: len(set(letters)) == 1, columns)))
+
+
+def share_ticks(ax: Axes) -> None:
+    """Shares from 0 to 1 along x, as a few round percents."""
+    ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    ax.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+
+
 def quantity(name: str, unit: str | None) -> str:
     return label(heading(name, unit), 36)
 
@@ -55,7 +84,7 @@ def _width(text: str) -> int:
 
 def legend(ax: Axes, entries: Entries, title: str = "", centred: bool = False) -> None:
     """Set the legend, and any title, above the axes where they hide no data."""
-    texts = [label(text, 28) for _, text in entries]
+    texts = labels([text for _, text in entries], 28)
     width_in = ax.get_position(original=True).width * ax.figure.bbox.width / ax.figure.dpi
     room = width_in * 72 / _LEGEND_POINTS  # in ems
     widths = [0.56 * _width(text) + 3 for text in texts]
@@ -98,16 +127,16 @@ def _power(value: float) -> str:
     return power if digit == "1" else f"{digit}×{power}"
 
 
-def name_rows(ax: Axes, names: Sequence[object], most: int = 18) -> None:
+def name_rows(ax: Axes, names: Sequence[object], most: int = 20) -> None:
     """Name the rows 0, 1, ... from the top down."""
-    ax.set_yticks(range(len(names)), [label(name, most) for name in names])
+    ax.set_yticks(range(len(names)), labels(names, most))
     ax.set_ylim(len(names) - 0.5, -0.5)
     ax.tick_params(axis="y", length=0)
 
 
 def name_columns(ax: Axes, names: Sequence[object]) -> None:
     """Name the columns 0, 1, ..., at a slant where they would touch."""
-    texts = [label(name, 14) for name in names]
+    texts = labels(names, 16)
     ax.set_xticks(range(len(names)), texts)
     if len(texts) * (max(map(_width, texts)) + 1) > 42:
         for text in ax.get_xticklabels():

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from tiebeam.report.drawing.axes import Array, name_columns, name_rows
 from tiebeam.report.drawing.colours import INK
 
-_MOST_WRITTEN_COLUMNS = 9
+_MOST_WRITTEN_COLUMNS = 8
 
 
 def shaded_grid(
@@ -20,10 +20,10 @@ def shaded_grid(
     cells = ax.pcolormesh(*edges, shares, cmap="Blues", vmin=0, vmax=1, edgecolors="white", lw=0.8)
     if is_written:
         for (row, column), share in np.ndenumerate(shares):
-            colour, size = "white" if share > 0.6 else INK, 9 if len(columns) < 7 else 7
+            colour, size = "white" if share > 0.6 else INK, 9 if len(columns) < 7 else 8
             ax.text(column, row, texts[row][column], ha="center", va="center", c=colour, size=size)
     else:
         ax.figure.colorbar(cells, ax=ax, format=lambda share, _: f"{share:.0%}")
     ax.spines[:].set_visible(False)
-    name_rows(ax, rows, 14)
+    name_rows(ax, rows, 16)
     name_columns(ax, columns)

@@ -9,6 +9,7 @@ from tiebeam.report.drawing.axes import Array, rows_height_in
 from tiebeam.report.drawing.thinning import worst_first
 from tiebeam.report.page import Block, Chart, Facts, Page, Section, Table
 from tiebeam.report.sensing import accuracy
+from tiebeam.report.sensing.frequency_axis import log_axis_suits
 from tiebeam.report.sensing.method_figures import (
     chain_efforts,
     plot_errors_by_method,
@@ -144,14 +145,14 @@ def _side_by_side(comparison: "SensingComparison", errors_db: dict[str, Array]) 
 
 def _best_method(comparison: "SensingComparison", best: str, errors_db: Array) -> Section:
     order = worst_first(errors_db.ravel(), int((errors_db >= 0).sum()))
-    charts = []
+    charts, log = [], log_axis_suits(comparison.frequency_hz, comparison.measured)
     for what, position in (("A typical spectrum", len(order) // 2), ("The worst spectrum", 0)):
         record, channel = map(int, np.unravel_index(order[position], errors_db.shape))
         title = (
             f"{what}: {comparison.outputs[channel].name} in {comparison.records[record]}, "
             f"{fixed(errors_db[record, channel])} dB RMS"
         )
-        draw = partial(plot_held_out_spectrum, comparison, record, channel)
+        draw = partial(plot_held_out_spectrum, comparison, record, channel, log_frequency=log)
         charts.append(Chart(title, draw, wide=True))
     errors = accuracy.error_charts(partial(plot_error, comparison), comparison.outputs, errors_db)
     text = "Two held-out spectra, then the error of each output against frequency. "

@@ -8,8 +8,10 @@ from matplotlib.axes import Axes
 
 from tiebeam.report.drawing.axes import Array, log_ticks, prepared
 from tiebeam.report.drawing.thinning import cell_starts, envelope, extremes
+from tiebeam.sensing.scores import line_widths_hz
 
 _NARROWEST_LOG_RATIO = 4
+_WIDE_RATIO, _NEGLIGIBLE_SHARE = 100, 1e-3
 
 
 class FrequencyAxis:
@@ -17,7 +19,7 @@ class FrequencyAxis:
 
     def __init__(self, ax: Axes | None, frequency_hz: Array, ylabel: str, log: bool = True) -> None:
         self.ax = prepared(ax, "Frequency [Hz]", ylabel)
-        log = log and is_wide_band(frequency_hz)
+        log = log and _ratio(frequency_hz) >= _NARROWEST_LOG_RATIO
         self._shown = frequency_hz > 0 if log else np.full(len(frequency_hz), True)
         self._hz = frequency_hz[self._shown]
         self._position = np.log(self._hz) if log else self._hz
@@ -51,6 +53,18 @@ class FrequencyAxis:
         return self.ax.plot(hz, np.sqrt(squares / np.where(counts, counts, np.nan)), **style)[0]
 
 
-def is_wide_band(frequency_hz: Array) -> bool:
+def _ratio(frequency_hz: Array) -> float:
     positive = frequency_hz[frequency_hz > 0]
-    return len(positive) > 1 and positive[-1] >= _NARROWEST_LOG_RATIO * positive[0]
+    return float(positive[-1] / positive[0]) if len(positive) else 1
+
+
+def log_axis_suits(frequency_hz: Array, psd: Array) -> bool:
+    """False where half of a logarithmic axis would go to lines that hold next to no power.
+
+    `psd` is (record, line, channel).
+    """
+    if (ratio := _ratio(frequency_hz)) < _WIDE_RATIO:
+        return True
+    power = np.nansum(psd, axis=0) * line_widths_hz(frequency_hz)[:, None]
+    lower_half = power[frequency_hz < frequency_hz[-1] / np.sqrt(ratio)].sum(axis=0)
+    return bool((lower_half > _NEGLIGIBLE_SHARE * power.sum(axis=0)).any())

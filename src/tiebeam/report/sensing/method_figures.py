@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 from tiebeam.errors import DataError
 from tiebeam.report.drawing.axes import legend, log_ticks, name_columns, name_rows, prepared
 from tiebeam.report.drawing.colours import BLUE, GREY, INK, LINES, ORANGE, VERMILION
-from tiebeam.report.sensing.frequency_axis import FrequencyAxis
+from tiebeam.report.sensing.frequency_axis import FrequencyAxis, log_axis_suits
 from tiebeam.sensing.scores import CLOSE_DB, error_db, rms
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def plot_sensing_scores(comparison: "SensingComparison", *, ax: Axes | None = No
 
 def plot_errors_by_method(comparison: "SensingComparison", *, ax: Axes | None = None) -> Axes:
     """Each method's RMS error against frequency, pooled over neighbouring lines."""
-    axis = FrequencyAxis(ax, comparison.frequency_hz, "RMS error [dB]")
+    axis = _axis(ax, comparison, "RMS error [dB]")
     entries = []
     for rank, name in enumerate(ranked_methods(comparison)):
         errors = rms(error_db(comparison.results[name].psd, comparison.measured), axis=(0, 2))
@@ -52,6 +52,11 @@ def plot_errors_by_method(comparison: "SensingComparison", *, ax: Axes | None = 
     _log_errors(axis.ax)
     legend(axis.ax, entries)
     return axis.ax
+
+
+def _axis(ax: Axes | None, comparison: "SensingComparison", ylabel: str) -> FrequencyAxis:
+    lines = comparison.frequency_hz
+    return FrequencyAxis(ax, lines, ylabel, log_axis_suits(lines, comparison.measured))
 
 
 def _log_errors(ax: Axes) -> None:
@@ -78,7 +83,7 @@ def _required_efforts(comparison: "SensingComparison") -> dict[str, "Effort"]:
 
 def plot_training_errors(comparison: "SensingComparison", *, ax: Axes | None = None) -> Axes:
     """The training error before each line's first step and after its last."""
-    axis = FrequencyAxis(ax, comparison.frequency_hz, "Training RMS error [dB]")
+    axis = _axis(ax, comparison, "Training RMS error [dB]")
     entries = []
     for name, effort in _required_efforts(comparison).items():
         for when, errors, dashes in (("start", effort.start_db, ":"), ("end", effort.end_db, "-")):
@@ -97,6 +102,7 @@ def plot_training_steps(comparison: "SensingComparison", *, ax: Axes | None = No
         for name, effort in _required_efforts(comparison).items()
     ]
     axis.ax.set_ylim(0, 1.1 * axis.ax.dataLim.y1)
+    axis.ax.autoscale(axis="x")  # a margin, so that the first line's steps show
     axis.ax.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     legend(axis.ax, entries)
     return axis.ax

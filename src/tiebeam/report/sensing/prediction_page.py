@@ -13,7 +13,7 @@ from tiebeam.report.drawing.axes import Array
 from tiebeam.report.drawing.thinning import worst_first
 from tiebeam.report.page import Block, Chart, Facts, Page, Section, Tone
 from tiebeam.report.sensing import accuracy, prediction_tables
-from tiebeam.report.sensing.frequency_axis import is_wide_band
+from tiebeam.report.sensing.frequency_axis import log_axis_suits
 from tiebeam.report.sensing.spectrum_figures import (
     overall_rms,
     plot_error,
@@ -198,27 +198,25 @@ def _doubts(prediction: Prediction, model: SensorModel) -> list[str]:
 
 
 def _spectra(prediction: Prediction, specification: Specification | None, focus: _Focus) -> Section:
-    def chart(record: int, channel: int, wide: bool = False, log: bool = True) -> Chart:
+    def chart(record: int, channel: int, log: bool, wide: bool = False, remark: str = "") -> Chart:
         name = prediction.records[record]
         title = f"{prediction.channels[channel].name} in {name}"
-        title += " (unfamiliar)" * (name in prediction.unfamiliar)
-        title += "" if log else ", on a linear frequency axis"
-        draw = partial(plot_spectrum, prediction, record, channel, specification=specification)
-        return Chart(
-            title, partial(draw, log_frequency=log), wide=wide, height_in=3.4 if wide else 2.8
-        )
+        title += " (unfamiliar)" * (name in prediction.unfamiliar) + remark
+        plot = partial(plot_spectrum, specification=specification, log_frequency=log)
+        draw = partial(plot, prediction, record, channel)
+        return Chart(title, draw, wide=wide, height_in=3.3 if wide else 2.8)
 
-    charts = [chart(focus.record, focus.channel, wide=True)]
-    lines = prediction.frequency_hz
-    if is_wide_band(lines) and lines[-1] > 100 * lines[lines > 0][0]:
-        charts.append(chart(focus.record, focus.channel, wide=True, log=False))
+    log = log_axis_suits(prediction.frequency_hz, prediction.psd)
+    charts = [chart(focus.record, focus.channel, log, wide=True)]
+    if not log:
+        charts.append(chart(focus.record, focus.channel, True, True, ", on log-log axes"))
     channels = sorted(focus.channels[: accuracy.MOST_CHANNELS_DRAWN])
     records = focus.records[: min(_MOST_RECORDS_DRAWN, _MOST_SPECTRA // len(channels))]
     if (shown := len(records) * len(channels)) > 1:
-        charts += [chart(record, channel) for record in records for channel in channels]
+        charts += [chart(record, channel, log) for record in records for channel in channels]
     total = len(prediction.records) * len(prediction.channels)
     text = (
-        "The band is where a real sensor would read 9 times in 10. The large figure has the "
+        "The band is where a real sensor would read 9 times in 10. The first spectrum has the "
         f"{'highest level' if specification is None else 'least margin'}. "
     )
     return Section("Spectra", text + part_shown(shown, total, "spectra", focus.order), charts)

@@ -12,7 +12,7 @@ from tiebeam.errors import DataError, SettingsError, list_names
 from tiebeam.report.drawing.axes import Array, label, legend, log_ticks, prepared, quantity
 from tiebeam.report.drawing.colours import BLUE, INK, SKY, SOFT, VERMILION
 from tiebeam.report.drawing.thinning import cell_starts, extremes
-from tiebeam.report.sensing.frequency_axis import FrequencyAxis
+from tiebeam.report.sensing.frequency_axis import FrequencyAxis, log_axis_suits
 from tiebeam.sensing.prediction import Prediction
 from tiebeam.sensing.scores import CLOSE_DB, error_db, line_widths_hz
 from tiebeam.sensing.specification import Specification
@@ -52,13 +52,14 @@ def plot_held_out_spectrum(
     channel: int | str = 0,
     *,
     method: str | None = None,
+    log_frequency: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
     """A measured PSD, and its prediction by a model that never saw it; by default the best."""
     row, column = _record(comparison.records, record), _channel(comparison.outputs, channel)
     result, output = comparison.results[_method(comparison, method)], comparison.outputs[column]
     curves = [psd[row, :, column] for psd in (result.psd, result.low, result.high)]
-    axis = FrequencyAxis(ax, comparison.frequency_hz, quantity("PSD", output.unit))
+    axis = FrequencyAxis(ax, comparison.frequency_hz, quantity("PSD", output.unit), log_frequency)
     title = _title(output, comparison.records[row])
     return _draw_psd(axis, curves, comparison.measured[row, :, column], None, title)
 
@@ -128,7 +129,8 @@ def plot_error(
     quantiles = np.full((3, errors.shape[1]), np.nan)
     quantile = np.nanquantile if np.isnan(errors[:, known]).any() else np.quantile
     quantiles[:, known] = quantile(errors[:, known], [0.05, 0.5, 0.95], axis=0)
-    axis = FrequencyAxis(ax, result.frequency_hz, "Predicted / measured [dB]")
+    log = log_axis_suits(result.frequency_hz, psd)
+    axis = FrequencyAxis(ax, result.frequency_hz, "Predicted / measured [dB]", log)
     middle = axis.curve(quantiles[1], color=BLUE, lw=0.9)
     entries = [(middle, "Median record" if len(errors) > 1 else "Error")]
     if len(errors) > 1:

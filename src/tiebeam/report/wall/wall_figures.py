@@ -74,7 +74,7 @@ def plot_wall(campaign: WallCampaign, *, region_only: bool = False, ax: Axes | N
         box = {"boxstyle": "round,pad=0.15", "fc": BLUE, "lw": 0}
         for channel, bounds_m in zip(campaign.channels, sensors_m, strict=True):
             x_m, y_m = bounds_m.reshape(2, 2).mean(axis=0)
-            ax.text(x_m, y_m, channel.name, size=7, c="white", ha="center", va="center", bbox=box)
+            ax.text(x_m, y_m, channel.name, size=8, c="white", ha="center", va="center", bbox=box)
     legend(ax, entries[-2:] if region_only else entries, centred=True)
     return ax
 

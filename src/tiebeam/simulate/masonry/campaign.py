@@ -10,6 +10,7 @@ from tiebeam.parallel import run_tasks
 from tiebeam.simulate.masonry.analysis import analyse_run, check_gravity
 from tiebeam.simulate.masonry.checkpoints import Checkpoints
 from tiebeam.simulate.masonry.mesh import build_mesh
+from tiebeam.simulate.masonry.plausibility import check_plausible
 from tiebeam.simulate.masonry.presets.files import PRESETS, preset
 from tiebeam.simulate.masonry.results import ReadingKind, WallCampaign, WallRun
 from tiebeam.simulate.masonry.wall import CLASSES, Wall
@@ -56,6 +57,7 @@ def simulate_wall(
     if seed < 0:
         raise SettingsError(f"The seed is {seed}. Choose one of 0 or more.")
     wall = wall if isinstance(wall, Wall) else read_wall(wall)
+    check_plausible(wall)
     mesh = build_mesh(wall)
     check_gravity(wall, mesh)
 
@@ -64,7 +66,7 @@ def simulate_wall(
     resumed = len(finished)
     if missing := [index for index in range(runs) if index not in finished]:
         work = partial(_numbered_run, wall, seed, residual)
-        for index, run in run_tasks(work, missing, f"Pushing the {wall.name}"):
+        for index, run in run_tasks(work, missing, f"Pushing the {wall.name}", in_order=False):
             finished[index] = run
             if store:
                 store.save(index, run)

@@ -6,17 +6,16 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from tiebeam.data.channel import name_key
+from tiebeam.data.channel import Channel, name_key
 from tiebeam.errors import list_names
+from tiebeam.io.tables.headings import role_of
 from tiebeam.simulate.description import Description
-
-_TABLE_COLUMNS = ("record", "group", "label", "frequency", "frequency_hz", "time", "time_s")
 
 
 def _check_name(name: str) -> str:
     if name != name.strip() or not name.isprintable() or set(name) & set(",[]"):
         raise ValueError("a name can't hold commas, square brackets, control codes or outer spaces")
-    if name_key(name) in _TABLE_COLUMNS:
+    if role_of(Channel(name)):
         raise ValueError(f"'{name}' names a column of the tables, so choose another name")
     return name
 

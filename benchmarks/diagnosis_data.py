@@ -1,0 +1,73 @@
+"""What the diagnosis benchmarks share: their tasks, and one way to fit and score."""
+
+import argparse
+import warnings
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from tiebeam import TiebeamWarning, read_observations
+from tiebeam.cli.compile_cache import enable_compile_cache
+from tiebeam.data.observations import Observations
+from tiebeam.diagnosis.scores import score
+from tiebeam.diagnosis.settings import Settings
+from tiebeam.simulate.masonry.case_study.tables import load_case_study
+
+DAMAGE_CLASSES = ("undamaged", "slight", "moderate", "severe")
+WALL_TASKS = ("independent", "under-load", "residual")
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    source: Observations
+    target: Observations
+    classes: tuple | None = None
+
+
+def parser(description: str, seeds: int) -> argparse.ArgumentParser:
+    enable_compile_cache()
+    warnings.simplefilter("ignore", TiebeamWarning)
+    arguments = argparse.ArgumentParser(description=description)
+    arguments.add_argument("--data", type=Path, help="folder of the outside data sets")
+    arguments.add_argument("--seeds", type=int, default=seeds)
+    return arguments
+
+
+def wall_task(name: str, data: Path | None) -> Task | None:
+    """Panel to facade: from the independent model in `data`, or from tiebeam's own simulator."""
+    if name == "independent":
+        if data is None:
+            return None
+        tables = [data / "masonry-simulated" / f"{wall}.csv" for wall in ("panel", "facade")]
+        return Task("Independent model", *map(read_observations, tables), DAMAGE_CLASSES)
+    tables = (load_case_study(wall, name) for wall in ("panel", "facade"))
+    return Task(f"tiebeam's walls, {name.replace('-', ' ')}", *tables, DAMAGE_CLASSES)
+
+
+def anonymous(table: Observations, seed: int) -> Observations:
+    """The rows in random order, without their groups and times."""
+    order = np.random.default_rng(seed).permutation(len(table))
+    return replace(table.take_rows(order), groups=None, times=None)
+
+
+def fit(task: Task, target: Observations, method: str, seed: int, healthy=None):
+    from tiebeam.diagnosis.fitting import fit_model
+
+    unlabelled = replace(anonymous(target, seed), labels=None)
+    settings = Settings(method=method, seed=seed)
+    return fit_model(task.source, unlabelled, healthy, task.classes, settings)
+
+
+def scores(model, table: Observations):
+    probabilities = model.predict(table, explain=False).probabilities
+    return score(model.classes.find(table.labels), probabilities, model.classes)
+
+
+def split_off_healthy(target: Observations) -> tuple[Observations, Observations]:
+    """The other groups' rows, and the undamaged rows of the first 30% of the groups."""
+    groups = np.unique(target.groups)
+    is_early = np.isin(target.groups, groups[: round(0.3 * len(groups))])
+    is_healthy = target.labels == DAMAGE_CLASSES[0]
+    return target.take_rows(~is_early), target.take_rows(is_early & is_healthy)

@@ -1,0 +1,27 @@
+"""Reading a structure's files, of which some may lack a sensor that has failed."""
+
+from dataclasses import replace
+
+from tiebeam.data.channel import Channel
+from tiebeam.data.join import join_observations
+from tiebeam.data.observations import Observations
+from tiebeam.diagnosis.columns import select
+from tiebeam.errors import warn
+from tiebeam.io.contents import Paths, list_files
+from tiebeam.io.options import ReadOptions
+from tiebeam.io.read import read_observations
+
+
+def read_with_gaps(paths: Paths, options: ReadOptions) -> Observations:
+    """The files' rows in order, with NaN for a column that a file lacks."""
+    files, notes = list_files(paths)
+    for note in notes:
+        warn(note)
+    parts = [read_observations(file, options) for file in files]
+    by_key: dict[str, Channel] = {c.key: c for part in parts for c in part.channels}
+    for position, part in enumerate(parts):
+        own = {channel.key: channel for channel in part.channels}
+        if len(own) < len(by_key):
+            channels = tuple((by_key | own).values())
+            parts[position] = replace(part, features=select(part, channels), channels=channels)
+    return join_observations(parts)

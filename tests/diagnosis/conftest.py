@@ -1,0 +1,28 @@
+import pytest
+from diagnosis_tables import CLASSES, QUICK, readings
+
+from tiebeam import DamageClassifier
+
+
+@pytest.fixture(scope="session")
+def source():
+    return readings([100, 100, 100])
+
+
+@pytest.fixture(scope="session")
+def target():
+    return readings([60, 50, 40], seed=1, offset=1.5)
+
+
+@pytest.fixture(scope="session")
+def fitted(source, target):
+    return DamageClassifier(classes=CLASSES, **QUICK).fit(source, X_target=target)
+
+
+@pytest.fixture(scope="session")
+def fit(source):
+    def fit(target, method="auto", healthy=None, **settings):
+        classifier = DamageClassifier(method, **QUICK | settings)
+        return classifier.fit(source, X_target=target, X_healthy=healthy)
+
+    return fit

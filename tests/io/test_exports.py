@@ -1,0 +1,209 @@
+"""Files as instruments, loggers and other programs write them."""
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+import scipy.io
+
+from tiebeam import (
+    Channel,
+    DataError,
+    ReadOptions,
+    TiebeamWarning,
+    read_observations,
+    read_recordings,
+    read_spectra,
+)
+
+pytestmark = pytest.mark.filterwarnings("error")
+SIGNAL = np.random.default_rng(0).normal(size=40).round(4)
+TIME_S = np.arange(len(SIGNAL)) / 100
+
+
+def rows(form):
+    pairs = enumerate(zip(TIME_S, SIGNAL, strict=True))
+    return "".join(form.format(n=n, t=t, x=x, ms=10 * n) + "\n" for n, (t, x) in pairs)
+
+
+def labview(x_columns, headings, row):
+    return (
+        f"LabVIEW Measurement\t\nWriter_Version\t2\nSeparator\tTab\nX_Columns\t{x_columns}\n"
+        "Date\t2024/03/01\nTime\t10:15:02.1234\n***End_of_Header***\t\n\t\nChannels\t1\t\n"
+        "Samples\t40\t\nY_Unit_Label\tg\t\nX_Dimension\tTime\t\nDelta_X\t0.010000\t\n"
+        f"***End_of_Header***\t\t\n{headings}\tComment\n{rows(row)}"
+    )
+
+
+LABVIEW = labview("One", "X_Value\tdeck", "{t:.6f}\t{x:.6f}")
+RECORDS = {
+    "LabVIEW": LABVIEW,
+    "LabVIEW in German": LABVIEW.replace(".", ","),
+    "French": "Temps (s);deck (g)\n" + rows("{t};{x}").replace(".", ","),
+    "Chinese": "时间(秒),deck(g)\n" + rows("{t},{x}"),
+    "MATLAB timetable": "Time,deck [g]\n" + rows("{t} sec,{x}"),
+    "pandas Timedelta": "time,deck [g]\n" + rows("0 days 00:00:0{t:.6f},{x}"),
+    "comma in seconds": "time;deck [g]\n" + rows("2024-03-01 10:15:0{t:.3f};{x}").replace(".", ","),
+    "units above names": "s,g\ntime,deck\n" + rows("{t},{x}"),
+    "units among details": "Y unit,g\nAverages,1\ntime_s,deck\n" + rows("{t},{x}"),
+    "section title": "[Data],\ntime_s,deck [g]\n" + rows("{t},{x}"),
+}
+
+
+@pytest.mark.parametrize("form", RECORDS)
+def test_each_export_gives_the_same_record(text_file, form):
+    [record] = read_recordings(text_file(RECORDS[form], "a.lvm" if "Lab" in form else "a.csv"))
+    assert (record.sample_rate_hz, record.channels) == (100, (Channel("deck", "g"),))
+    assert record.samples[:, 0].tolist() == SIGNAL.tolist()
+
+
+def test_labview_with_a_comment_or_without_an_axis(text_file):
+    commented = LABVIEW.replace(f"{SIGNAL[0]:.6f}\n", f"{SIGNAL[0]:.6f}\tfirst try\n")
+    with pytest.warns(TiebeamWarning, match="left out 'Comment'"):
+        assert read_recordings(text_file(commented))[0].samples[:, 0].tolist() == SIGNAL.tolist()
+    path = text_file(labview("No", "X_Value\tdeck", "\t{x}"))
+    [record] = read_recordings(path, ReadOptions(sample_rate=100))
+    assert record.samples.T.tolist() == [SIGNAL.tolist()]
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell"),
+    [("timestamp", "17000000{n:02}"), ("Sample No", "{n}"), ("Time - Plot 1", "{t}")],
+)
+def test_a_clock_or_a_counter_is_no_channel(text_file, heading, cell):
+    path = text_file(f"{heading},time_s,deck\n" + rows(cell + ",{t},{x}"))
+    with pytest.warns(TiebeamWarning, match="left out"):
+        assert read_recordings(path)[0].channels == (Channel("deck"),)
+
+
+@pytest.mark.parametrize("heading", ["id", "Elapsed Time (s)", "序号"])
+def test_a_clock_or_a_counter_is_no_feature(text_file, heading):
+    path = text_file(f"{heading},timestamp,deck\n" + rows("{n},2024-03-01 10:{n:02},{x}"))
+    with pytest.warns(TiebeamWarning, match="left out"):
+        assert read_observations(path).channels == (Channel("deck"),)
+
+
+def test_an_axis_before_each_channel(text_file):
+    text = "X [Hz],a,X [Hz],b\n0.5,1,0.5,2\n1,3,1,4\n"
+    assert read_spectra(text_file(text)).psd.tolist() == [[[1, 2], [3, 4]]]
+    with pytest.raises(DataError, match=r"row 3.* differs between columns 1 and 3"):
+        read_spectra(text_file(text.replace("1,4", "2,4")))
+
+
+def test_times_without_a_unit_that_are_not_seconds(text_file):
+    with pytest.raises(DataError, match="1700000000000, which is no time in seconds"):
+        read_recordings(text_file("time,a\n" + rows("1700000000{ms:03},{x}")))
+    with pytest.warns(TiebeamWarning, match=r"took 'time' as seconds, so 0\.1 Hz"):
+        read_recordings(text_file("time,a\n" + rows("{ms},{x}")))
+
+
+@pytest.mark.parametrize(
+    ("header", "expected"),
+    [
+        ("deck (g),Strain(1),top (left)", ["deck [g]", "Strain(1)", "top (left)"]),
+        ("acc (N),acc (E),deck (g)", ["acc (N)", "acc (E)", "deck [g]"]),
+        ("acc (x) (m/s2),a (V),a (deg)", ["acc (x) [m/s2]", "a (V) [V]", "a (deg) [deg]"]),
+        ("Deck,,Pier\nA1,A2,A3", ["A1", "A2", "A3"]),
+        ("s1,s2,s3\ndigits,digits,digits", ["s1 [digits]", "s2 [digits]", "s3 [digits]"]),
+    ],
+)
+def test_names_and_units_are_told_apart(text_file, header, expected):
+    table = read_observations(text_file(f"{header}\n1.5,2,3\n"))
+    assert [channel.heading for channel in table.channels] == expected
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "f,a (V),a (deg)",
+        "f,Level dBA,b",
+        "f,a,b_db",
+        "Y unit,dB,dB\nf,a,b",
+        "Hz,g,g\nFrequency,a,b",
+    ],
+)
+def test_levels_and_amplitudes_are_never_taken_for_psds(text_file, header):
+    with pytest.raises(DataError, match="not the unit of a PSD"):
+        read_spectra(text_file(f"{header}\n1,60,61\n2,62,63\n"))
+
+
+@pytest.mark.parametrize("mark", ["-9999", "-6999", "9.9e37"])
+def test_a_loggers_mark_is_not_a_reading(text_file, mark):
+    with pytest.raises(DataError, match="row 3, column 'a' is out of range"):
+        read_observations(text_file(f"a\n-105.5\n{mark}\n-98\n"))
+
+
+def test_a_reading_may_equal_a_mark(text_file):
+    assert read_observations(text_file("a\n-200\n-999\n-870\n")).features[1, 0] == -999
+
+
+def test_a_point_that_may_mark_thousands(text_file):
+    path = text_file("a;b\n950;1\n1.250;2\n")
+    with pytest.raises(DataError, match=r"'1\.250', where the point may mark"):
+        read_observations(path)
+    assert read_observations(path, ReadOptions(decimal="point")).features[1, 0] == 1.25
+
+
+def test_the_first_decimal_comma_may_come_late(text_file):
+    table = read_observations(text_file("a;b\n" + "0;0\n" * 300 + "0,5;1\n"))
+    assert table.features[-1].tolist() == [0.5, 1]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Datum;Uhrzeit;a\n31.05.2024;09:05:00;1\n01.06.2024;09:05:00;2",
+        "Date;Heure;a\n31/05/2024;09:05;1\n01/06/2024;09:05;2",
+        "Time,a\n31-May-2024 09:05:00,1\n01-Jun-2024 09:05:00,2",
+        "时间,a\n2024年5月31日 9:05,1\n2024年6月1日 9:05,2",
+    ],
+)
+def test_dates_in_other_locales(text_file, text):
+    times = read_observations(text_file(text)).times
+    assert list(times) == list(pd.to_datetime(["2024-05-31 09:05", "2024-06-01 09:05"]))
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        [["group", "label", "s1 [mm]", "s2 [mm]"], []],
+        [["group", "label", "s1", "s2"], [None, None, "mm", "mm"]],
+        [["group", "label", "Crack width"], [None, None, "s1 [mm]", "s2 [mm]"]],
+    ],
+)
+def test_cells_merged_down_hold_for_each_row(tmp_path, header):
+    workbook = openpyxl.Workbook()
+    for row in [*header, ["w1", "ok", 1, 2], [], [None, None, 3, 4], ["w2", None, 5, 6]]:
+        workbook.active.append(row)
+    for cells in ("A1:A2", "B1:B2", "A3:A5", "B3:B5"):
+        workbook.active.merge_cells(cells)
+    workbook.save(tmp_path / "a.xlsx")
+    table = read_observations(tmp_path / "a.xlsx")
+    assert table.channels == (Channel("s1", "mm"), Channel("s2", "mm"))
+    assert table.features.tolist() == [[1, 2], [3, 4], [5, 6]]
+    assert (list(table.groups), list(table.labels)) == (["w1", "w1", "w2"], ["ok", "ok", None])
+
+
+def read_matlab(tmp_path, **variables):
+    scipy.io.savemat(tmp_path / "a.mat", variables)
+    return read_recordings(tmp_path / "a.mat")[0]
+
+
+def test_matlab_times_are_no_channel_and_agree_with_the_rate(tmp_path):
+    with pytest.warns(TiebeamWarning, match="left out 'data_1'"):
+        record = read_matlab(tmp_path, data=np.c_[TIME_S, SIGNAL], Fs=100)
+    assert record.samples.T.tolist() == [SIGNAL.tolist()]
+    assert read_matlab(tmp_path, x=SIGNAL, Ts=0.01).sample_rate_hz == 100
+    with pytest.raises(DataError, match=r"rate of 100 Hz, but 'time' gives 0\.1 Hz"):
+        read_matlab(tmp_path, x=SIGNAL, t=1000 * TIME_S, fs=100)
+    with pytest.raises(DataError, match=r"rate of 100 Hz, but a step of 0\.02 s"):
+        read_matlab(tmp_path, x=SIGNAL, dt=0.02, fs=100)
+
+
+def test_matlab_units_follow_the_names_and_not_the_order_in_the_file(tmp_path):
+    vectors = {"a": SIGNAL, "b": -SIGNAL, "fs": 100, "units": np.array(["g", "N"], dtype=object)}
+    record = read_matlab(tmp_path, **vectors, channels=np.array(["b", "a"], dtype=object))
+    assert record.channels == (Channel("b", "g"), Channel("a", "N"))
+    assert record.samples[:, 1].tolist() == SIGNAL.tolist()
+    with pytest.raises(DataError, match="not which vector has which"):
+        read_matlab(tmp_path, **vectors)

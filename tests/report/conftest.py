@@ -1,0 +1,113 @@
+"""Small results whose names are as awkward as users' can be, and their pages."""
+
+import warnings
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from report.samples import CHANNELS, CLASSES, RECORDS, SENSORS, make_spectra, make_table
+
+from tiebeam.diagnosis.compare import compare_diagnosis
+from tiebeam.diagnosis.fitting import fit_model as fit_diagnosis
+from tiebeam.diagnosis.settings import Settings
+from tiebeam.report import pages
+from tiebeam.sensing.comparison import compare_sensing
+from tiebeam.sensing.fitting import fit_model
+from tiebeam.sensing.methods.base import Effort
+from tiebeam.sensing.placement import Choice, Placement
+from tiebeam.sensing.predicting import predict_spectra
+from tiebeam.sensing.specification import Specification
+from tiebeam.simulate.masonry.campaign import read_wall, simulate_wall
+
+QUICK = Settings(method="dann", members=2, steps=200)
+
+
+@pytest.fixture(scope="session")
+def sensor_model():
+    return fit_model(make_spectra(12, seed=0), CHANNELS[-2:], None, (), method="power-sum", seed=0)
+
+
+@pytest.fixture(scope="session")
+def prediction(sensor_model):
+    """Of two records. The second has a dead input."""
+    service = make_spectra(2, seed=1)
+    psd = service.psd.copy()
+    psd[1, :, 0] = 0
+    return predict_spectra(sensor_model, replace(service, psd=psd, records=RECORDS))
+
+
+@pytest.fixture(scope="session")
+def sensing_comparison():
+    """The two chains are made up from a closed-form method, which spares compiling them."""
+    found = compare_sensing(
+        make_spectra(12, seed=0), CHANNELS[-2:], methods=["power-sum", "linear"], folds=2
+    )
+    lines, base = np.ones(len(found.frequency_hz)), found.results["linear"]
+    chains = {
+        name: replace(
+            base, steps=steps * len(lines), effort=Effort(steps * lines, db * lines, lines)
+        )
+        for name, steps, db in (("transfer", 20, 2.0), ("independent", 300, 8.0))
+    }
+    return replace(found, results={**found.results, **chains})
+
+
+@pytest.fixture(scope="session")
+def placement():
+    curve = (Choice(CHANNELS[-n:], 6 / n, 0.6) for n in (1, 2, 3))
+    return Placement(2, CHANNELS[:-2], tuple(curve))
+
+
+@pytest.fixture(scope="session")
+def damage_model():
+    return fit_diagnosis(make_table(0), make_table(1), None, CLASSES, QUICK)
+
+
+@pytest.fixture(scope="session")
+def target():
+    """One sensor is dead in five rows, and one row is far from all others."""
+    table = make_table(1)
+    features = table.features.copy()
+    features[:5, SENSORS.index("_private")] = np.nan
+    features[7] += 30 * np.array([1, -1, 1, -1, 1])
+    return replace(table, features=features)
+
+
+@pytest.fixture(scope="session")
+def diagnosis(damage_model, target):
+    with warnings.catch_warnings(action="ignore"):
+        return damage_model.predict(target)
+
+
+@pytest.fixture(scope="session")
+def diagnosis_comparison():
+    tables, methods = (make_table(0), make_table(1)), ["dann", "source-only"]
+    return compare_diagnosis(*tables, classes=CLASSES, methods=methods, seeds=2, settings=QUICK)
+
+
+@pytest.fixture(scope="session")
+def campaign():
+    wall = read_wall("panel").changed(loading={"steps": 16, "small_events": 2})
+    with warnings.catch_warnings(action="ignore"):
+        return simulate_wall(wall, 2)
+
+
+@pytest.fixture(scope="session")
+def page_files(request, tmp_path_factory):
+    """Every kind of page, written once."""
+    get, folder = request.getfixturevalue, tmp_path_factory.mktemp("pages")
+    limit = Specification([20, 150], [5, 5])
+    made = {
+        "prediction": pages.prediction_page(get("prediction"), get("sensor_model"), limit),
+        "sensing comparison": pages.sensing_comparison_page(get("sensing_comparison")),
+        "placement": pages.placement_page(get("placement")),
+        "diagnosis": pages.diagnosis_page(
+            get("diagnosis"), get("damage_model"), get("target").labels
+        ),
+        "diagnosis comparison": pages.diagnosis_comparison_page(get("diagnosis_comparison")),
+        "wall": pages.wall_page(get("campaign")),
+    }
+    provenance = pages.Provenance(command=f"tiebeam {CHANNELS[-1]}", warnings=(CHANNELS[-2],))
+    for name, page in made.items():
+        page.write(folder / f"{name}.html", provenance)
+    return {name: folder / f"{name}.html" for name in made}
