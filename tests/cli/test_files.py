@@ -92,6 +92,11 @@ def test_a_mistake_exits_with_two_and_touches_nothing(cli, records, tmp_path, co
     assert (records / "one.csv").read_bytes() == before
 
 
+def test_inspect_gives_no_rms_for_an_empty_channel(cli, tmp_path):
+    (tmp_path / "s.csv").write_text("f,a [g^2/Hz],b [g^2/Hz]\n0,4,\n1,4,\n")
+    assert cli("inspect", tmp_path / "s.csv").out.splitlines()[-1].split() == ["b", "g^2/Hz", "2"]
+
+
 def test_inspect_takes_a_broken_model_for_a_model(cli, tmp_path):
     (tmp_path / "m.tiebeam").write_text("rubbish")
     result = cli("inspect", tmp_path / "m.tiebeam")

@@ -1,6 +1,8 @@
 """Small files of every format, made with each format's own library and not with tiebeam."""
 
+import shutil
 import struct
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -15,6 +17,8 @@ NAMES, UNITS = ["deck", "pier"], ["g", "m/s2"]
 SAMPLES = np.random.default_rng(0).normal(size=(64, 2)).round(4)
 TIME_S = np.arange(len(SAMPLES)) / RATE_HZ
 FRAME = pd.DataFrame({"time_s": TIME_S, "deck [g]": SAMPLES[:, 0], "pier [m/s2]": SAMPLES[:, 1]})
+# FRAME, saved once with xlwt, because no maintained library writes Excel 97 files.
+OLD_WORKBOOK = Path(__file__).parent / "stored" / "record.xls"
 
 
 def save_tdms(path):
@@ -76,6 +80,7 @@ SAVERS = {
     ),
     "german.txt": lambda path: FRAME.to_csv(path, index=False, sep=";", decimal=","),
     "book.xlsx": lambda path: FRAME.to_excel(path, index=False),
+    "old.xls": lambda path: shutil.copy(OLD_WORKBOOK, path),
     "columns.parquet": FRAME.to_parquet,
     "arrays.npz": lambda path: np.savez(path, x=SAMPLES.T, t=TIME_S, channels=NAMES, units=UNITS),
     "five.mat": save_matlab5,

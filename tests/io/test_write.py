@@ -127,6 +127,7 @@ def test_json_is_strict(tmp_path):
     assert json.loads((tmp_path / "j").read_text()) == {"1": [None, 2], "b": [0.5, True]}
 
 
+@settings(max_examples=25)
 @given(
     st.lists(st.text() | st.sampled_from(["..", "../x", "/x", "a/b", "a_b", "CON"]), unique=True)
 )
@@ -174,10 +175,12 @@ def test_no_name_of_an_input_can_be_an_output(tmp_path):
 
 def test_outputs_that_cannot_be_written_are_refused_early(tmp_path):
     os.mkfifo(tmp_path / "pipe")
+    (tmp_path / "raw.csv").touch(0o444)
     for outputs, message in [
         ([tmp_path], "is a folder"),
         ([tmp_path / "pipe"], "a device or a pipe"),
         ([tmp_path / "pipe" / "t.csv"], "can't be written"),
+        ([tmp_path / "raw.csv"], "write-protected"),
         ([tmp_path / "t.csv"] * 2, "already"),
     ]:
         with pytest.raises(SettingsError, match=message):

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from tiebeam.errors import DataError, list_names
 
 _HEADING = re.compile(r"(?P<name>.*\S)\s*\[(?P<unit>[^\[\]]*)\]", re.DOTALL)
+_ELEMENT = re.compile(r"\S\[\d+\]$")  # acc[0] names one element of an array
 
 
 def name_key(name: str) -> str:
@@ -26,7 +27,8 @@ class Channel:
     @classmethod
     def parse(cls, heading: str) -> "Channel":
         """Read a column heading such as `ch01 [m/s2]`."""
-        if match := _HEADING.fullmatch(heading.strip()):
+        match = _HEADING.fullmatch(heading.strip())
+        if match and not _ELEMENT.search(heading.strip()):
             return cls(match["name"], match["unit"].strip() or None)
         return cls(heading.strip())
 
@@ -54,8 +56,9 @@ def as_channels(channels: Iterable[Channel | str], source: str) -> tuple[Channel
 def find_channels(
     channels: Sequence[Channel], names: Iterable[str], source: str, remedy: str
 ) -> list[int]:
-    """The position of each name among the channels."""
-    position_by_key = {channel.key: position for position, channel in enumerate(channels)}
+    """The position of each name among the channels. A whole heading, with its unit, counts too."""
+    position_by_key = {name_key(channel.heading): n for n, channel in enumerate(channels)}
+    position_by_key |= {channel.key: n for n, channel in enumerate(channels)}
     names = list(names)
     if missing := [name for name in names if name_key(name) not in position_by_key]:
         raise DataError(

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tiebeam.data.channel import Channel, find_channels
+from tiebeam.data.channel import Channel, find_channels, name_key
 from tiebeam.data.observations import Observations
 from tiebeam.data.recording import Recording
 from tiebeam.data.spectra import Spectra, describe_lines, same_lines
-from tiebeam.data.units import convert
+from tiebeam.data.units import convert, is_same_unit
 from tiebeam.errors import DataError
 
 _Part = Spectra | Observations | Recording
@@ -48,7 +48,7 @@ def join_spectra(parts: Sequence[Spectra]) -> Spectra:
         first.frequency_hz,
         channels,
         tuple(source_by_record),
-        tuple(group for part in parts for group in part.groups),
+        tuple(_first_spellings([group for part in parts for group in part.groups])),
         np.concatenate(cross) if len(cross) == len(parts) else None,
         next((part.welch for part in parts if part.welch), None),
         _joint_source(parts),
@@ -61,13 +61,18 @@ def join_observations(parts: Sequence[Observations]) -> Observations:
         return parts[0]
     channels = _common_channels(parts)
     features = [_converted(p.features, p, _columns(p, channels), channels) for p in parts]
+    groups = _join_column(parts, [part.groups for part in parts], [part.source for part in parts])
+    if groups is not None and groups.dtype == object:
+        groups = np.array(_first_spellings(groups.tolist()), dtype=object)
+    time = Channel("time", next(filter(None, (part.time_unit for part in parts)), None))
     return Observations(
         np.concatenate(features),
         channels,
         _join_column(parts, [part.labels for part in parts], [None] * len(parts)),
-        _join_column(parts, [part.groups for part in parts], [part.source for part in parts]),
-        _join_times(parts),
+        groups,
+        _join_times([_with_times_in(time, part) for part in parts]),
         _joint_source(parts),
+        time.unit,
     )
 
 
@@ -85,11 +90,21 @@ def align_recordings(parts: Sequence[Recording]) -> list[Recording]:
 def _common_channels(parts: Sequence[_Part]) -> tuple[Channel, ...]:
     """Every channel of any part, each with the first unit stated for it."""
     by_key: dict[str, Channel] = {}
+    source_without_unit: dict[str, str] = {}
     for part in parts:
         for channel in part.channels:
             known = by_key.setdefault(channel.key, channel)
             if known.unit is None:
                 by_key[channel.key] = Channel(known.name, channel.unit)
+            if channel.unit is None:
+                source_without_unit.setdefault(channel.key, part.source)
+    for channel in (c for part in parts for c in part.channels if c.key in source_without_unit):
+        first = by_key[channel.key]
+        if channel.unit and first.unit and not is_same_unit(channel.unit, first.unit):
+            raise DataError(
+                f"{source_without_unit[channel.key]} gives no unit for '{first.name}', which other "
+                f"files give in {first.unit} and in {channel.unit}. State its unit."
+            )
     return tuple(by_key.values())
 
 
@@ -121,6 +136,23 @@ def _join_column(
         for part, column, fill in zip(parts, columns, fills, strict=True)
     ]
     return np.concatenate(filled)
+
+
+def _first_spellings(groups: list[Any]) -> list[Any]:
+    """A group that two files spell in different letter case must not be split."""
+    first: dict[object, Any] = {}
+    spelling = {
+        group: first.setdefault(name_key(group) if isinstance(group, str) else group, group)
+        for group in dict.fromkeys(groups)
+    }
+    return [spelling[group] for group in groups]
+
+
+def _with_times_in(time: Channel, part: Observations) -> Observations:
+    if part.times is None or part.time_unit in (None, time.unit):
+        return part
+    found = Channel("time", part.time_unit)
+    return replace(part, times=convert(part.times, found, time, part.source))
 
 
 def _join_times(parts: Sequence[Observations]) -> NDArray[Any] | None:

@@ -27,6 +27,7 @@ class Observations:
     groups: NDArray[Any] | None = None  # rows of one group depend on each other
     times: NDArray[Any] | None = None  # numbers or datetime64
     source: str = "The observations"  # how messages name this data
+    time_unit: str | None = None  # where the times are numbers and their unit is known
 
     def __post_init__(self) -> None:
         features = frozen(self.features, np.float64, 2, f"{self.source}: features (row, channel)")
@@ -67,7 +68,7 @@ class Observations:
         import pandas as pd
 
         frame = pd.DataFrame(self.features, columns=[c.heading for c in self.channels])
-        keys = {"group": self.groups, "time": self.times}
+        keys = {"group": self.groups, Channel("time", self.time_unit).heading: self.times}
         before = pd.DataFrame({name: value for name, value in keys.items() if value is not None})
         after = pd.DataFrame({} if self.labels is None else {"label": self.labels})
         return pd.concat([before, frame, after], axis=1)

@@ -23,6 +23,7 @@ class Recording:
     channels: tuple[Channel, ...]
     name: str = "record"
     start_s: float = 0.0
+    group: str | None = None  # shared by records that depend on each other
 
     def __post_init__(self) -> None:
         where = self.source

@@ -32,8 +32,9 @@ def convert(
     return values if line == (1, 0) else values * scale + offset
 
 
-def is_convertible(unit: str, wanted: str) -> bool:
-    return _scale_and_offset(unit, wanted) is not None
+def is_same_unit(unit: str, other: str) -> bool:
+    line = _scale_and_offset(unit, other)
+    return line is not None and math.isclose(line[0], 1) and line[1] == 0
 
 
 def psd_unit(signal_unit: str | None) -> str | None:

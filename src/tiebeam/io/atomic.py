@@ -12,6 +12,7 @@ from tiebeam.errors import SettingsError
 from tiebeam.io.suffixes import is_data_name
 
 PathLike = str | os.PathLike[str]
+_ANYONE_WRITES = 0o222
 
 
 @contextmanager
@@ -79,3 +80,6 @@ def _check_is_file(path: Path) -> None:
     if path.exists() and not path.is_file():
         what = "a folder" if path.is_dir() else "a device or a pipe"
         raise SettingsError(f"{path} is {what}. Name a file to write.")
+    # Renaming over a file asks only the folder's rights.
+    if path.exists() and not path.stat().st_mode & _ANYONE_WRITES:
+        raise SettingsError(f"{path} is write-protected. Choose another name, or delete it first.")

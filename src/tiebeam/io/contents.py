@@ -23,7 +23,7 @@ from tiebeam.io.suffixes import format_of, is_data_name, record_name
 from tiebeam.io.tables.as_observations import as_observations
 from tiebeam.io.tables.as_records import agreed_rate_hz, as_records, axis_column
 from tiebeam.io.tables.as_spectra import as_spectra, frequency_column
-from tiebeam.io.tables.headings import Role, role_of
+from tiebeam.io.tables.headings import Role, axis_channel
 from tiebeam.io.tables.table import Table, join_blocks, missing_channels
 from tiebeam.io.tables.times import read_times
 
@@ -164,8 +164,7 @@ class DataFile:
 
 def _is_fast(table: Table, column: int, options: ReadOptions) -> bool:
     """Whether the times are those of a vibration record: in seconds, or less than one apart."""
-    _, channel = role_of(table.channels[column]) or (None, table.channels[column])
-    if channel.unit in ("s", "ms", "us", "ns"):
+    if axis_channel(table.channels[column]).unit in ("s", "ms", "us", "ns"):
         return True
     times = read_times(table, column, options.date_format).dropna()
     if isinstance(times, pd.DatetimeIndex):

@@ -15,7 +15,7 @@ from tiebeam.errors import warn
 from tiebeam.io.atomic import PathLike
 from tiebeam.io.contents import DataFile, Paths, list_files
 from tiebeam.io.options import DEFAULT_READING, ReadOptions
-from tiebeam.io.tables.as_observations import merge_labels
+from tiebeam.io.tables.as_observations import describe_repeats, merge_labels, repeated_rows
 from tiebeam.io.tables.headings import Role
 
 Part = TypeVar("Part")
@@ -33,7 +33,19 @@ def read_observations(path: Paths, options: ReadOptions = DEFAULT_READING) -> Ob
         codes, found = pd.factorize(observations.labels, use_na_sentinel=False)
         texts = ["" if pd.isna(label) else str(label) for label in found]
         observations = replace(observations, labels=merge_labels(codes, texts))
+    if len(parts) > 1:
+        _warn_of_overlap(observations, parts)
     return observations
+
+
+def _warn_of_overlap(joined: Observations, parts: list[Observations]) -> None:
+    """Two downloads from a logger share rows, and so does a folder with its own joined table."""
+    starts = np.cumsum([0, *map(len, parts)])
+    within = [start + repeated_rows(part) for start, part in zip(starts, parts, strict=False)]
+    if len(repeated := np.setdiff1d(repeated_rows(joined), np.concatenate(within))):
+        part = int(np.searchsorted(starts, repeated[0], side="right")) - 1
+        row = repeated[0] - starts[part] + 1
+        warn(describe_repeats(f"{parts[part].source}, data row {row}", repeated))
 
 
 def read_recordings(paths: Paths, options: ReadOptions = DEFAULT_READING) -> list[Recording]:

@@ -43,6 +43,7 @@ class RecordStream:
             [samples[start : start + step] for start in range(0, len(samples), step)],
             len(samples),
             recording.start_s,
+            recording.group,
         )
 
     def keep_channels(self, wanted: Sequence[str] | None) -> "RecordStream":
@@ -133,7 +134,8 @@ class RecordStream:
         if not blocks:
             raise DataError(f"{self.source} has no samples. Export it again.")
         samples = np.concatenate(blocks)
-        return Recording(samples, self.sample_rate_hz, self.channels, self.name, self.start_s)
+        rate_hz = self.sample_rate_hz
+        return Recording(samples, rate_hz, self.channels, self.name, self.start_s, self.group)
 
 
 def _piles_up(

@@ -56,7 +56,7 @@ def _of_spectra(spectra: Spectra) -> Summary:
         [
             channel.name,
             channel.unit or "",
-            *(f"{f[n]:.4g} {signal_unit(channel.unit) or ''}".strip() for f in figures.values()),
+            *(_with_unit(figure[n], signal_unit(channel.unit)) for figure in figures.values()),
             str(missing[n]),
         ]
         for n, channel in enumerate(spectra.channels)
@@ -116,6 +116,10 @@ def _of_observations(observations: Observations) -> Summary:
     if len(frame) > 2 and (flat := np.flatnonzero(figures[:, 1] == figures[:, 2])).size:
         facts.append(("Flat", list_names(observations.channels[n].name for n in flat)))
     return Summary(facts, ["Feature", "Unit", "Mean", "Lowest", "Highest", "Missing"], rows)
+
+
+def _with_unit(value: float, unit: str | None) -> str:
+    return "" if np.isnan(value) else f"{value:.4g} {unit or ''}".strip()
 
 
 def _figures(values: NDArray[Any]) -> list[str]:

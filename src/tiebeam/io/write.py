@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tiebeam.data.channel import Channel
 from tiebeam.data.join import align_recordings
 from tiebeam.data.recording import Recording
 from tiebeam.data.spectra import Spectra
@@ -20,6 +21,7 @@ from tiebeam.errors import DataError, SettingsError
 from tiebeam.io.atomic import PathLike, atomic_output
 from tiebeam.io.suffixes import UFF_SUFFIXES, check_signal_suffix, check_table_suffix
 from tiebeam.io.tables.cells import escape_formula
+from tiebeam.io.tables.headings import Role, role_of
 
 _PLAIN_NAME = re.compile(r"[^\W_][\w .+()=-]{0,59}(?<![ .])")
 _WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
@@ -69,6 +71,7 @@ def write_spectra(spectra: Spectra, path: PathLike) -> None:
 
         write_uff_spectra(spectra, path)
     else:
+        _refuse_key_names(spectra.channels, set(Role), path)
         write_table(spectra.to_frame(), path)
 
 
@@ -86,11 +89,28 @@ def write_recordings(recordings: Sequence[Recording], path: PathLike) -> None:
         from tiebeam.io.formats.uff_writer import write_uff_recordings
 
         write_uff_recordings(recordings, path)
-    elif len(recordings) == 1:
-        write_table(recordings[0].to_frame(), path)
-    else:
-        frames = {record.name: record.to_frame() for record in align_recordings(recordings)}
-        write_table(pd.concat(frames, names=["record", None]).reset_index("record"), path)
+        return
+    for recording in recordings:
+        _refuse_key_names(recording.channels, set(Role) - {Role.FREQUENCY}, path)
+    write_table(_recordings_frame(recordings), path)
+
+
+def _recordings_frame(recordings: Sequence[Recording]) -> pd.DataFrame:
+    has_groups = any(recording.group for recording in recordings)
+    if len(recordings) == 1 and not has_groups:
+        return recordings[0].to_frame()
+    frames = {(r.name, r.group or r.name): r.to_frame() for r in align_recordings(recordings)}
+    frame = pd.concat(frames, names=["record", "group", None])
+    return frame.reset_index(["record", "group"] if has_groups else "record")
+
+
+def _refuse_key_names(channels: Sequence[Channel], roles: set[Role], path: PathLike) -> None:
+    for channel in channels:
+        if (claim := role_of(channel)) and claim[0] in roles:
+            raise DataError(
+                f"{path} can't hold a channel named '{channel.name}', which would be read as the "
+                f"table's {claim[0]} column. Rename the channel, or write a .uff file."
+            )
 
 
 def write_json(value: object, path: PathLike) -> None:

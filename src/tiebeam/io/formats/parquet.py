@@ -33,16 +33,26 @@ def read_parquet(path: Path, options: ReadOptions, notes: list[str]) -> Iterator
                 "Save one value a cell, and one column a channel."
             )
         channels = parse_headings([_heading(field) for field in fields])
+        ranges = _named_ranges(file.schema_arrow)
+        channels += parse_headings([index["name"] for index in ranges])
         done = 0
         for batch in file.iter_batches(max(1, BLOCK_VALUES // len(fields)), use_threads=False):
-            rows = np.arange(done, done + len(batch)) + 1
-            yield Table(str(path), channels, [_column(c) for c in batch.columns], rows)
+            rows = np.arange(done, done + len(batch))
+            columns = [_column(values) for values in batch.columns]
+            columns += [index["start"] + index["step"] * rows for index in ranges]
+            yield Table(str(path), channels, columns, rows + 1)
             done += len(batch)
 
 
+def _named_ranges(schema: Any) -> list[dict[str, Any]]:
+    """pandas stores an index of evenly spaced whole numbers as a note, and not as a column."""
+    indexes = (schema.pandas_metadata or {}).get("index_columns", [])
+    return [index for index in indexes if isinstance(index, dict) and index["name"]]
+
+
 def _heading(field: Any) -> str:
-    is_time_index = field.name == "__index_level_0__" and pa.types.is_timestamp(field.type)
-    return "time" if is_time_index else str(field.name)
+    is_time = pa.types.is_timestamp(field.type) or pa.types.is_duration(field.type)
+    return "time" if is_time and field.name == "__index_level_0__" else str(field.name)
 
 
 def _column(values: Any) -> NDArray[Any]:

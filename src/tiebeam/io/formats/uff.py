@@ -176,6 +176,8 @@ def _time_record(functions: Sequence[Function], name: str, source: str) -> Recor
         channels.append(Channel(channel, unit))
     rate_hz = sample_rate_hz(time_s, lambda sample: f"{source}, sample {sample + 1}")
     recording = Recording(np.array(columns).T, rate_hz, tuple(channels), name, float(time_s[0]))
+    if is_own(functions[0]) and (group := functions[0].header["id4"]) != name:
+        recording = replace(recording, group=group)
     return RecordStream.of(recording, source)
 
 

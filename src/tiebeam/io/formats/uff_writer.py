@@ -30,7 +30,7 @@ def write_uff_spectra(spectra: Spectra, path: PathLike) -> None:
 
 def write_uff_recordings(recordings: Sequence[Recording], path: PathLike) -> None:
     functions = (
-        _TIME | _function(r.time_s, r.samples[:, n], channel, n, r.name, r.name, path)
+        _TIME | _function(r.time_s, r.samples[:, n], channel, n, r.name, r.group or r.name, path)
         for r in recordings
         for n, channel in enumerate(r.channels)
     )

@@ -22,12 +22,16 @@ from tiebeam.io.tables.table import Table
 # The place of a cell that has content: `<c r="B7"><v>`, but not `<c r="B7" s="1"/>`.
 _FILLED_CELL = re.compile(rb"""\br ?= ?["']([A-Za-z]*)(\d+)["'][^<>]{0,200}(?<!/)>""")
 _SHARED_TEXT = re.compile(rb"""\bt=["']s["'][^<>]{0,200}><(?:\w+:)?v>(\d+)<""")
+# A formula whose result is empty text has the type `str`.
+_UNCALCULATED = re.compile(
+    rb"""<c r="(\w+)"(?![^<>]*t="str")[^<>]{0,200}><f\b[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>"""
+)
 _Range = tuple[tuple[int, int], tuple[int, int]]  # first and last (row, column)
 
 
 def read_workbook(path: Path, options: ReadOptions, notes: list[str]) -> Iterator[Table]:
     if zipfile.is_zipfile(path):
-        _check_sizes(path)
+        _check_cells(path, notes)
     with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
         names = [s.name for s in workbook.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
         parts = (
@@ -37,7 +41,7 @@ def read_workbook(path: Path, options: ReadOptions, notes: list[str]) -> Iterato
         )
         name, _ = parts[choose_part(parts, options.part, str(path), "sheets")]
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
-        rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+        rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     source = f"{path}, sheet '{name}'" if len(parts) > 1 else str(path)
     filled = [n for n, row in enumerate(rows) if any(str(cell).strip() for cell in row)]
     _fill_down(rows, filled, sheet.merged_cell_ranges, source)
@@ -97,14 +101,17 @@ def _column(cells: Sequence[Any]) -> NDArray[Any]:
     return np.array([c if type(c) in numbers else _text(c) for c in cells], dtype=object)
 
 
-def _check_sizes(path: Path) -> None:
-    """Calamine fills the rectangle up to the farthest cell, and copies shared text to each."""
+def _check_cells(path: Path, notes: list[str]) -> None:
+    """Refuse a sheet too large for memory, and note formulas that were saved without a value.
+
+    Calamine fills the rectangle up to the farthest cell, and copies shared text to each.
+    """
     packed_bytes = path.stat().st_size
     with zipfile.ZipFile(path) as archive:
         check_zip(archive, packed_bytes, str(path))
         shared = [name for name in archive.namelist() if name.lower().endswith("sharedstrings.xml")]
         texts = re.split(rb"<(?:\w+:)?si\b", archive.read(shared[0]))[1:] if shared else []
-        text_bytes = 0
+        text_bytes, uncalculated = 0, None
         for name in archive.namelist():
             rows = columns = 1
             with archive.open(name) as member:
@@ -114,9 +121,15 @@ def _check_sizes(path: Path) -> None:
                     rows = max([rows, *(int(row) for _, row in places)])
                     columns = max([columns, *map(_column_number, {c for c, _ in places})])
                     text_bytes += sum(len(texts[int(n)]) for n in _SHARED_TEXT.findall(block))
+                    uncalculated = uncalculated or _UNCALCULATED.search(block)
                     tail = block[-300:]
             check_values(rows * columns, f"A sheet of {path}", MOST_WORKBOOK_CELLS)
         check_expansion(packed_bytes, text_bytes, str(path))
+    if uncalculated:
+        notes.append(
+            f"{path} has formulas without a saved value, such as in {uncalculated[1].decode()}, "
+            "which count as empty. Open it in a spreadsheet program and save it."
+        )
 
 
 def _column_number(letters: bytes) -> int:

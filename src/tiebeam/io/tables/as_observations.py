@@ -12,7 +12,7 @@ from tiebeam.data.observations import Observations
 from tiebeam.errors import DataError
 from tiebeam.io.options import ReadOptions
 from tiebeam.io.tables.cells import MISSING
-from tiebeam.io.tables.headings import Role
+from tiebeam.io.tables.headings import Role, axis_channel
 from tiebeam.io.tables.table import Table, commonest_spellings
 from tiebeam.io.tables.times import read_times, time_column
 
@@ -24,9 +24,7 @@ def as_observations(table: Table, options: ReadOptions) -> tuple[Observations, l
     """The observations in the table's order, and notes for the user."""
     _refuse_summary_row(table)
     keys = table.roles
-    used = [keys.get(role) for role in (Role.GROUP, Role.LABEL, Role.TIME, Role.DATE)]
-    columns, notes = table.channel_columns(used)
-    labels = groups = times = None
+    labels = groups = times = time_unit = None
     if (column := keys.get(Role.LABEL)) is not None:
         codes, texts = table.texts(column)
         labels = merge_labels(codes, texts)
@@ -35,10 +33,22 @@ def as_observations(table: Table, options: ReadOptions) -> tuple[Observations, l
         groups = np.array(texts, dtype=object)[codes]
     if (column := time_column(table)) is not None:
         times = _whole_if_possible(read_times(table, column, options.date_format).to_numpy())
+        if times.dtype.kind in "fi" and table.holds_numbers(column):
+            time_unit = axis_channel(table.channels[column]).unit
+    used = [column, *map(keys.get, (Role.GROUP, Role.LABEL, Role.TIME))]
+    if times is not None and (date := keys.get(Role.DATE)) is not None and date != column:
+        if times.dtype.kind in "fi":
+            days = read_times(table, date, options.date_format)
+            _refuse_time_within_days(table, days.to_numpy(), times, groups)
+        elif isinstance(times[0], np.datetime64 | pd.Timestamp):
+            used.append(date)
+    columns, notes = table.channel_columns(used)
     channels = tuple(table.channels[column] for column in columns)
     features = np.ascontiguousarray(table.matrix(columns))
-    observations = Observations(features, channels, labels, groups, times, table.source)
-    return observations, notes + _note_duplicates(observations, table)
+    observations = Observations(features, channels, labels, groups, times, table.source, time_unit)
+    if len(repeated := repeated_rows(observations)):
+        notes.append(describe_repeats(f"{table.source}, row {table.rows[repeated[0]]}", repeated))
+    return observations, notes
 
 
 def merge_labels(codes: NDArray[np.intp], texts: list[str]) -> NDArray[Any] | None:
@@ -73,21 +83,37 @@ def _refuse_summary_row(table: Table) -> None:
             )
 
 
-def _note_duplicates(observations: Observations, table: Table) -> list[str]:
+def _refuse_time_within_days(
+    table: Table, days: NDArray[Any], times: NDArray[Any], groups: NDArray[Any] | None
+) -> None:
+    """Hours beside a date would put the rows out of order, unlike a time that runs on."""
+    rows = pd.DataFrame({"group": 0 if groups is None else groups, "day": days, "time": times})
+    spans = rows.groupby(["group", "day"])["time"].agg(["min", "max"])
+    if (spans["min"] <= spans.groupby("group")["max"].shift()).any():
+        time, date = (table.channels[table.roles[role]].name for role in (Role.TIME, Role.DATE))
+        raise DataError(
+            f"{table.source} has numbers in '{time}' that begin again with each '{date}'. "
+            "Write them as times of day, such as 14:30, or delete one of the two columns."
+        )
+
+
+def repeated_rows(observations: Observations) -> NDArray[np.intp]:
     """Without a time, equal rows may be two readings of a steady structure."""
     if observations.times is None:
-        return []
+        return np.empty(0, dtype=np.intp)
     keys = pd.DataFrame({"time": observations.times, "first": observations.features[:, 0]})
     if observations.groups is not None:
         keys["group"] = pd.factorize(observations.groups)[0]
     suspects = np.flatnonzero(keys.duplicated(keep=False))
     if not len(suspects):
-        return []
-    repeated = suspects[observations.take_rows(suspects).to_frame().duplicated().to_numpy()]
-    if not len(repeated):
-        return []
+        return suspects
+    repeats = observations.take_rows(suspects).to_frame().duplicated()
+    return suspects[repeats.to_numpy(dtype=np.bool_)]
+
+
+def describe_repeats(first: str, repeated: NDArray[np.intp]) -> str:
     more = f", as do {len(repeated) - 1} more" if len(repeated) > 1 else ""
-    return [
-        f"{table.source}, row {table.rows[repeated[0]]} repeats an earlier row and its time"
-        f"{more}. Each is kept: delete duplicates, or they count twice."
-    ]
+    return (
+        f"{first} repeats an earlier row and its time{more}. "
+        "Each is kept: delete duplicates, or they count twice."
+    )

@@ -14,7 +14,7 @@ from tiebeam.data.units import convert
 from tiebeam.errors import DataError, list_names
 from tiebeam.io.options import ReadOptions
 from tiebeam.io.stream import RecordStream
-from tiebeam.io.tables.headings import Role, role_of
+from tiebeam.io.tables.headings import Role, axis_channel
 from tiebeam.io.tables.sampling import RATE_TOLERANCE, sample_rate_hz
 from tiebeam.io.tables.table import Table, join_blocks
 from tiebeam.io.tables.times import clock_seconds, read_times, time_column
@@ -74,6 +74,8 @@ def _stream(
         head = clock.start(head)
         notes += _check_axis(head, column, clock)
         rate_hz, start_s, rest = clock.rate_hz, clock.start_s, map(clock.follow, rest)
+    elif head.roles.keys().isdisjoint({Role.RECORD, Role.GROUP}):
+        notes += _note_empty_rows(head)
     rate_hz = agreed_rate_hz(rate_hz, options, head.source)
     if clocks := [c for c in columns if len(columns) > 1 and _counts_seconds(head, c, rate_hz)]:
         names = list_names(head.channels[c].name for c in clocks)
@@ -97,9 +99,7 @@ def _check_axis(table: Table, column: int, clock: "_Clock") -> list[str]:
             f"{table.source} states a rate of {stated_hz:g} Hz, but '{channel.name}' gives "
             f"{clock.rate_hz:g} Hz. Correct one of the two, or leave it out."
         )
-    if (role_of(channel) or (None, channel))[1].unit or table.columns[
-        column
-    ].dtype.kind not in "fiu":
+    if axis_channel(channel).unit or table.columns[column].dtype.kind not in "fiu":
         return []
     if clock.start_s > _LATEST_UNIX_TIME_S or column == table.roles.get(Role.DATE):
         raise DataError(
@@ -109,6 +109,17 @@ def _check_axis(table: Table, column: int, clock: "_Clock") -> list[str]:
     if clock.rate_hz > 1:
         return []
     return [f"{table.source}: took '{channel.name}' as seconds, so {clock.rate_hz:g} Hz. {remedy}"]
+
+
+def _note_empty_rows(table: Table) -> list[str]:
+    """Without times, nothing tells a spacer from a lost sample, unless every row has one."""
+    steps = np.diff(table.rows)
+    if not len(steps) or steps.min() == steps.max():
+        return []
+    return [
+        f"{table.source}: left out the empty row {table.rows[steps.argmax()] + 1}. "
+        "If a sample is missing there, split the record."
+    ]
 
 
 def _counts_seconds(table: Table, column: int, rate_hz: float) -> bool:
@@ -205,8 +216,7 @@ class _Clock:
         elif times.dtype == object:
             time_s = clock_seconds(times)
         else:
-            channel = table.channels[self.column]
-            _, channel = role_of(channel) or (None, channel)
+            channel = axis_channel(table.channels[self.column])
             time_s = convert(times.to_numpy(), channel, Channel("time", "s"), table.source)
         if (missing := np.isnan(time_s)).any():
             raise DataError(

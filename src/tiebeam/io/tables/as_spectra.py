@@ -10,10 +10,17 @@ from tiebeam.data.channel import Channel
 from tiebeam.data.spectra import Spectra, same_lines
 from tiebeam.data.units import convert, is_psd_unit
 from tiebeam.errors import DataError
-from tiebeam.io.tables.headings import Role, role_of
+from tiebeam.io.tables.headings import Role, axis_channel
 from tiebeam.io.tables.table import Table
 
 _ENDS_IN_DECIBELS = re.compile(r"[_ /](dB\w{0,3}|db)$")
+_NAMES_ANOTHER_FUNCTION = re.compile(
+    r"(?<![a-z])(amplitude|ampl|magnitude|mag|fft|frf|coherence|rms|pk|spl|db[acz]?)(?![a-z])"
+    r"|(?<![a-z])(phase|real|imag|imaginary)\W*$"
+    r"|(/| in ) ?(g|pa|v)$|[a-z]/s(\^?2|²)?\W*$",
+    re.IGNORECASE,
+)
+_NAMES_A_PSD = re.compile(r"psd|density|/ ?hz", re.IGNORECASE)
 
 
 def frequency_column(table: Table) -> int | None:
@@ -34,6 +41,8 @@ def as_spectra(
     if Role.RECORD in table.roles:
         codes, records = table.names(table.roles[Role.RECORD])
     else:
+        # In a table of several records, as tiebeam writes, `Amplitude` may be a signal's name.
+        _check_psd_names(channels, table.source)
         codes, records = np.zeros(len(table), dtype=np.intp), [name]
     frequency_hz = _frequency_hz(table, axis)
     rows = _rows_by_record_and_line(table, codes, records, frequency_hz)
@@ -63,6 +72,17 @@ def check_psd_units(channels: Sequence[Channel], source: str) -> None:
             )
 
 
+def _check_psd_names(channels: Sequence[Channel], source: str) -> None:
+    """Without a unit, an analyser's heading is all that tells an amplitude from a PSD."""
+    for name in (channel.name for channel in channels if channel.unit is None):
+        other = _NAMES_ANOTHER_FUNCTION.search(name)
+        if other and not _NAMES_A_PSD.search(name):
+            raise DataError(
+                f"{source} has the column '{name}', which is not the name of a PSD. Export linear "
+                f"PSDs alone. If this is one, give its unit, as in `{name} [g^2/Hz]`."
+            )
+
+
 def _frequency_hz(table: Table, axis: int) -> NDArray[np.float64]:
     values = table.numbers(axis)
     if (wrong := ~(values >= 0)).any():
@@ -70,7 +90,7 @@ def _frequency_hz(table: Table, axis: int) -> NDArray[np.float64]:
             f"{table.locate(int(wrong.argmax()), axis)} is empty or negative. "
             "Give one-sided spectra, with a frequency on every row."
         )
-    _, channel = role_of(table.channels[axis]) or (None, table.channels[axis])
+    channel = axis_channel(table.channels[axis])
     return convert(values, channel, Channel("frequency", "Hz"), table.source)
 
 

@@ -11,6 +11,7 @@ MISSING = frozenset(
 _NUMBER = re.compile(r"[+-]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eEdD][+-]?\d+)?|(?i:inf(?:inity)?))")
 _COMMA_NUMBER = re.compile(r"[-+−]?[\d. \u00a0\u202f]{0,30}\d,\d+([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
+_STYLED_NUMBER = re.compile(r"[-+(−]?\d[\d.,' \u00a0\u202f]*[-)%]?")
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 
 
@@ -26,6 +27,11 @@ def plain_number(cell: str) -> str:
 def is_number(cell: str) -> bool:
     """With either decimal mark."""
     return bool(_NUMBER.fullmatch(plain_number(cell)))
+
+
+def is_meant_as_number(cell: str) -> bool:
+    """Also in forms that are refused, such as `1,234.5` and `(3.5)`."""
+    return is_number(cell) or bool(_STYLED_NUMBER.fullmatch(cell.strip()))
 
 
 def to_number(cell: str, decimal: str) -> float | None:

@@ -114,6 +114,11 @@ def role_of(channel: Channel) -> tuple[Role, Channel] | None:
     return None
 
 
+def axis_channel(channel: Channel) -> Channel:
+    """A time or frequency heading with its unit, however that is written."""
+    return claim[1] if (claim := role_of(channel)) else channel
+
+
 def find_roles(channels: Sequence[Channel]) -> dict[Role, int]:
     """The position of the column that has each role."""
     rank = {name: position for position, name in enumerate(_ROLE_BY_NAME)}

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from tiebeam.data.channel import Channel, as_channels, name_key
 from tiebeam.errors import DataError, list_names
 from tiebeam.io.limits import check_columns, check_values
-from tiebeam.io.tables.cells import MISSING, tidy, to_number, unescape_formula
+from tiebeam.io.tables.cells import MISSING, is_meant_as_number, tidy, to_number, unescape_formula
 from tiebeam.io.tables.headings import Role, find_roles, role_of
 
 _INDEX_HEADING = re.compile(
@@ -23,7 +23,6 @@ _INDEX_HEADING = re.compile(
 )
 _LOGGER_MARKS = (-999, -6999, -7999, -9999, -99999, -999999)  # written for a failed reading
 _OVERLOAD = 1e36  # instruments write 9.9e37, or the largest float32
-_BEGINS_AS_NUMBER = re.compile(r"[-+(−]?\d[\d.,' \u00a0\u202f]*[-)%]?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +121,7 @@ class Table:
         counts = np.bincount(codes)
         filled = np.array([cell.strip() not in MISSING for cell in cells])
         numeric = filled & [
-            number is not None or bool(_BEGINS_AS_NUMBER.fullmatch(cell.strip()))
+            number is not None or is_meant_as_number(cell)
             for cell, number in zip(cells, parsed, strict=True)
         ]
         has_unit = self.channels[column].unit is not None
@@ -229,7 +228,7 @@ class Table:
 
     def _text_error(self, row: int, column: int, cell: str) -> DataError:
         remedy = "Correct it, or leave the cell empty if there is no value."
-        if _BEGINS_AS_NUMBER.fullmatch(cell.strip()):
+        if is_meant_as_number(cell):
             mark = "comma" if self.decimal == "," else "point"
             remedy = (
                 f"Write plain numbers, with a decimal {mark}, a leading minus sign and no "

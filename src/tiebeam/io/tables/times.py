@@ -15,12 +15,14 @@ from tiebeam.io.tables.headings import Role
 from tiebeam.io.tables.table import Table
 
 _CLOCK = re.compile(r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)?")
+_CLOCK_BESIDE_DATE = re.compile(rf"{_CLOCK.pattern} ?([AP]M|Z|[+-]\d\d:?\d\d)?", re.IGNORECASE)
 _ISO_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d")
 # As pandas writes a Timedelta, and MATLAB a duration.
 _DURATION = re.compile(r"-?\d+ days \+?\d\d:.*|-?[\d.]+ (sec|min|hr)")
 _CHINESE_DATE = re.compile(r"^(\d{4})年(\d\d?)月(\d\d?)日")
 _COMMA_IN_SECONDS = re.compile(r"(?<=:\d\d:\d\d),(?=\d)")
 _YEAR_FIRST = re.compile(r"\d{4}[-/.]\d")
+_YEAR_FIRST_WITH_PM = re.compile(r"(?i)\d{4}(?P<mark>[-/.])\d\d?(?P=mark)\d\d?(?P<rest> .*[AP]M)")
 _YEAR_LAST = re.compile(
     r"\d{1,2}(?P<mark>[-/.])\d{1,2}(?P=mark)(?P<year>\d{4}|\d\d)(?P<rest>\D.*)?"
 )
@@ -29,7 +31,8 @@ _ZONE = re.compile(rf":\d\d(\.\d+)? ?{_ZONE_ALONE.pattern}")
 
 
 def time_column(table: Table) -> int | None:
-    return table.roles.get(Role.TIME, table.roles.get(Role.DATE))
+    time, date = table.roles.get(Role.TIME), table.roles.get(Role.DATE)
+    return date if time is None or (date is not None and table.is_blank(time)) else time
 
 
 def read_times(table: Table, column: int, date_format: str | None) -> "pd.Index[Any]":
@@ -51,10 +54,10 @@ def read_times(table: Table, column: int, date_format: str | None) -> "pd.Index[
     if not date_format and 2 * sum(map(is_number, examples)) >= len(examples):
         return pd.Index(table.numbers(column))
     if not date_format and _DURATION.fullmatch(examples[0]):
-        return pd.to_timedelta(texts, errors="coerce").total_seconds().take(codes)
+        return _parse_durations(table, column, codes, texts).take(codes)
     first = next((text for text in examples if _possible_formats(text)), "".join(examples[:1]))
     date_column = table.roles.get(Role.DATE, column)
-    if date_column != column and _CLOCK.fullmatch(first):
+    if date_column != column and _CLOCK_BESIDE_DATE.fullmatch(first):
         days, day_texts = table.texts(date_column)
         day_texts = [re.sub("[ T]00:00:00.*", "", text) for text in day_texts]
         texts = [f"{day_texts[day]} {texts[code]}" for day, code in zip(days, codes, strict=True)]
@@ -65,6 +68,19 @@ def read_times(table: Table, column: int, date_format: str | None) -> "pd.Index[
     if not formats:
         return pd.Index(texts, dtype=object).take(codes)
     return _parse_dates(table, column, codes, texts, formats)[codes]
+
+
+def _parse_durations(
+    table: Table, column: int, codes: NDArray[np.intp], texts: list[str]
+) -> "pd.Index[Any]":
+    seconds = pd.to_timedelta(texts, errors="coerce").total_seconds()
+    if (wrong := seconds.isna() & (np.array(texts) != "")).any():
+        row = int(wrong[codes].argmax())
+        raise DataError(
+            f"{table.locate(row, column)} holds '{texts[codes[row]][:40]}', which is not a "
+            "duration like the others. Correct it."
+        )
+    return seconds
 
 
 def _in_iso_style(texts: list[str]) -> list[str]:
@@ -78,14 +94,15 @@ def _clean_timestamps(values: NDArray[Any]) -> pd.DatetimeIndex | None:
     if not _ISO_TIMESTAMP.match(str(values[0])):
         return None
     try:
-        zoned = bool(_ZONE.search(values[0]))
-        dates = pd.to_datetime(values, format="ISO8601", utc=zoned, cache=False)
-    except (TypeError, ValueError):
+        dates = pd.DatetimeIndex(pd.to_datetime(values, format="ISO8601", cache=False))
+    except (TypeError, ValueError):  # also where the zones differ
         return None
-    return pd.DatetimeIndex(dates)
+    return dates.tz_convert("UTC") if dates.tz else dates
 
 
 def _possible_formats(example: str) -> list[str]:
+    if match := _YEAR_FIRST_WITH_PM.fullmatch(example):
+        return ["%Y{0}%m{0}%d".format(match["mark"]) + _clock_format(match["rest"])]
     if _YEAR_FIRST.match(example):
         return ["ISO8601"]
     if match := _YEAR_LAST.fullmatch(example):
@@ -131,6 +148,12 @@ def _parse_dates(
         raise DataError(
             f"{table.locate(row, column)} holds '{texts[codes[row]][:40]}', which is not a date "
             "like the others. Correct it, or give --date-format, such as '%d/%m/%Y %H:%M'."
+        )
+    if zoned and (local := filled & [not _ZONE.search(text) for text in texts]).any():
+        row = int(local[codes].argmax())
+        raise DataError(
+            f"{table.locate(row, column)} holds '{texts[codes[row]]}', without the time zone that "
+            "other rows have. Give every row a zone, or none."
         )
     best, other = readings[0], readings[-1]
     if not (other.isna() & filled).any() and (differ := (best != other) & filled).any():
