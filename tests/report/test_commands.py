@@ -4,11 +4,13 @@ import hashlib
 import shlex
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from report.samples import CHANNELS, CLASSES, Parsed, make_spectra, make_table
 
+from tiebeam.data.channel import Channel
 from tiebeam.io.write import write_spectra, write_table
 from tiebeam.report import page as page_module
 from tiebeam.sensing import predicting
@@ -109,6 +111,16 @@ def test_a_bad_report_path_is_refused_before_any_work(cli, name, report, message
     assert outcome.err.startswith("error:")
     assert message in outcome.err
     assert set(Path().iterdir()) == before
+
+
+def test_a_name_with_a_comma_is_spelled_as_it_was_typed(cli):
+    history = make_spectra(12, seed=0)
+    channels = (Channel('deck, 2" left', "g^2/Hz"), *history.channels[1:])
+    write_spectra(replace(history, channels=channels), "history.csv")
+    names = '"deck, 2"" left",in2'
+    options = ["--outputs", names, "--methods", "linear", "--report", "page.html"]
+    assert cli("sense", "compare", "history.csv", *options).code == 0
+    assert names in shlex.split(read_page().command)
 
 
 def test_the_readers_warnings_reach_the_page(cli):

@@ -35,9 +35,9 @@ def test_the_opening_names_the_unfamiliar_record_and_its_cause(prediction, senso
 def test_the_highest_level_is_found(familiar, sensor_model):
     psd = np.ones(familiar.psd.shape)
     psd[0, :, 1] = 2
-    text = said(pages.prediction_page(replace(familiar, psd=psd), sensor_model))
-    assert "20.0 g RMS" in text  # 200 Hz at 2 g²/Hz
-    assert f"at {SCRIPT} in record {RECORDS[0]}" in text
+    page = pages.prediction_page(replace(familiar, psd=psd), sensor_model)
+    assert page.headline == f"The highest predicted level is 20.0 g RMS at {SCRIPT}"  # √(2 × 200)
+    assert f"at {SCRIPT} in record {RECORDS[0]}" in said(page)
 
 
 def test_the_headline_gives_the_verdict_on_a_specification(prediction, familiar, sensor_model):
@@ -55,6 +55,15 @@ def test_a_band_that_misses_is_a_doubt(familiar, sensor_model):
     text = said(pages.prediction_page(replace(familiar, measured=10 * familiar.psd), sensor_model))
     assert "band holds only 0%" in text
     assert "10.0 dB RMS, a factor of 10.0" in text
+
+
+def test_an_open_band_is_a_doubt(familiar, sensor_model):
+    unknown = np.zeros(familiar.psd.shape, bool)
+    unknown[1, 10:12] = True
+    page = pages.prediction_page(replace(familiar, unknown=unknown), sensor_model)
+    assert page.headline.endswith("at some lines the response is unknown")
+    assert f"can't know the response at 50 and 55 Hz in {RECORDS[1]}." in said(page)
+    assert page.tone == "caution"
 
 
 def test_a_sensing_comparison_names_the_best_and_a_near_tie(sensing_comparison):
@@ -99,6 +108,11 @@ def test_no_damage_is_said_only_if_no_row_shows_any(judged):
 
 def test_one_last_bad_reading_is_not_smoothed_away(judged):
     assert "last reading is worse than the state: it is broken" in said(judged([0] * 119 + [2]))
+    worsening = [0] * 30 + [1] * 29 + [2]
+    alone = judged([0] * 60 + worsening)
+    assert alone.headline == "The latest state is cracked, but the last reading is broken"
+    both = judged([0] * 30 + [2] * 30 + worsening, groups=np.repeat(["a", "b"], 60))
+    assert both.headline == "The latest state is broken in 1 of 2 groups, and perhaps in 1 more"
 
 
 def test_unfamiliar_rows_reach_the_headline(judged):

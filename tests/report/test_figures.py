@@ -65,6 +65,30 @@ def test_a_spectrum_of_zeros_says_so(prediction):
     assert [text.get_text() for text in ax.texts] == ["Zero at every line"]
 
 
+def test_an_open_band_is_shaded_and_leaves_the_scale_alone(prediction):
+    low, high = prediction.low.copy(), prediction.high.copy()
+    low[0, [4, 5, 39]], high[0, [4, 5, 39]] = 0, np.inf  # 20, 25 and 195 Hz
+    ax = figures.plot_spectrum(replace(prediction, low=low, high=high))
+    spans = [tuple(path.get_extents().intervalx) for path in ax.collections[-1].get_paths()]
+    assert spans == [(17.5, 27.5), (192.5, 195)]
+    assert ax.get_legend().get_texts()[-1].get_text() == "Unknown"
+    assert ax.get_ylim()[1] == figures.plot_spectrum(prediction).get_ylim()[1]
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "text"),
+    [
+        (1, 2, "1.00 to 2.00"),
+        (1, np.inf, "1.00 or more"),
+        (-np.inf, 2, "2.00 or less"),
+        (0, np.inf, "unknown"),
+        (np.nan, np.nan, "unknown"),
+    ],
+)
+def test_open_bounds_are_put_in_words(low, high, text):
+    assert words.bounds(low, high) == text
+
+
 def test_a_confusion_matrix_has_labels_down_and_verdicts_across(damage_model):
     confusion = np.array([[5, 7, 0], [0, 1, 0], [0, 0.4, 3]])
     ax = figures.plot_confusion(confusion, damage_model.classes)
@@ -188,4 +212,4 @@ def test_a_log_axis_is_given_up_only_where_low_frequencies_hold_nothing(resonanc
 
 def test_long_names_that_differ_in_the_middle_stay_apart():
     names = [f"north_abutment_pier_{n:02}_vertical_strain_gauge" for n in (3, 4, 13)]
-    assert labels([*names, "s1"], 16) == ["…ier_03_ve…", "…ier_04_ve…", "…ier_13_ve…", "s1"]
+    assert labels([*names, "s1"], 16) == ["…ier_03_ver…", "…ier_04_ver…", "…ier_13_ver…", "s1"]

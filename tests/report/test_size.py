@@ -23,6 +23,7 @@ def noisy_prediction(prediction, records, lines, channels):
         psd=psd,
         low=psd / 2,
         high=psd * 2,
+        unknown=np.zeros(shape, bool),
         measured=psd * rng.lognormal(size=shape),
         frequency_hz=np.geomspace(1, 2000, lines),  # the most points that thinning can keep
         channels=tuple(Channel(f"ch{n}") for n in range(channels)),

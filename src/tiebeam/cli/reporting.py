@@ -118,6 +118,11 @@ def as_word(value: object) -> str:
     return f"./{value}" if isinstance(value, Path) and str(value).startswith("-") else str(value)
 
 
+def _listable(name: str) -> str:
+    """A name as it must be typed in a list of names."""
+    return '"{}"'.format(name.replace('"', '""')) if {*name} & {*',"'} else name
+
+
 def _options(given: inspect.BoundArguments) -> Iterator[tuple[str, Any, Any]]:
     """Each option's name, value and default."""
     for key, parameter in given.signature.parameters.items():
@@ -135,8 +140,8 @@ def _spell(name: str, given: inspect.BoundArguments) -> tuple[str, dict[str, str
         option, texts = f"--{key.replace('_', '-')}", list(map(as_word, _values(value)))
         if not texts or value is False:
             continue
-        if isinstance(_values(value)[0], str):
-            texts = [",".join(texts)]
+        if isinstance(value, tuple) and isinstance(value[0], str):
+            texts = [",".join(map(_listable, texts))]
         settings[option] = "yes" if value is True else " ".join(texts)
         if value is True:
             words.append(option)

@@ -8,6 +8,7 @@ from cyclopts import Parameter
 
 from tiebeam.cli.console import say, say_facts, say_table
 from tiebeam.cli.options import NO_WORKERS, Seed, Workers
+from tiebeam.cli.reporting import reporting, write_report
 from tiebeam.errors import SettingsError
 from tiebeam.io.atomic import atomic_output, check_outputs
 from tiebeam.io.suffixes import check_table_suffix
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from tiebeam.simulate.masonry.results import ReadingKind, WallCampaign
 
 
+@reporting("simulate wall", inputs=("description",))
 def wall(
     description: str,
     /,
@@ -26,6 +28,7 @@ def wall(
     reading: Literal["under-load", "residual", "both"] = "under-load",
     keep_runs: bool = False,
     print_preset: bool = False,
+    report: Path | None = None,
     workers: Workers = NO_WORKERS,
 ) -> None:
     """Push a masonry wall until it cracks, and write a labelled table of smart-brick strains.
@@ -48,12 +51,17 @@ def wall(
         Keep TABLE.csv.runs at the end, so that a higher --runs computes only the new runs.
     print_preset
         Print the preset's TOML, to start your own description from, and do nothing else.
+    report
+        A web page to write, PAGE.html, with the wall, its cracks and its curves.
     """
     if print_preset:
         from tiebeam.simulate.masonry.presets.files import preset_text
 
-        if output is not None:
-            raise SettingsError("--print-preset writes no table. Drop -o, and add > wall.toml.")
+        if output is not None or report is not None:
+            raise SettingsError(
+                "--print-preset writes no table and no report. Drop -o and --report, and add "
+                "> wall.toml."
+            )
         say(preset_text(description).rstrip())
         return
     if output is None:
@@ -70,7 +78,7 @@ def wall(
         else {reading: output}
     )
     mechanics = {kind: _beside(path, "mechanics") for kind, path in tables.items()}
-    check_outputs([*tables.values(), *mechanics.values()], [description])
+    check_outputs([*tables.values(), *mechanics.values(), report], [description])
     described, residual = read_wall(description), "residual" in tables
     folder = output.with_name(f"{output.name}.runs")
     with workers.start():
@@ -81,9 +89,15 @@ def wall(
             write_table(campaign.to_frame(kind), outputs.enter_context(atomic_output(path)))
             partial = outputs.enter_context(atomic_output(mechanics[kind]))
             write_table(campaign.mechanics_frame(kind), partial)
+        if report is not None:
+            from tiebeam.report.wall.wall_page import wall_page
+
+            write_report(wall_page(campaign), report)
     if not keep_runs:
         Checkpoints(folder, described, seed, residual).discard(runs)
     _say_summary(campaign, tables, mechanics)
+    if report is not None:
+        say(f"Wrote {report}.")
 
 
 def _beside(table: Path, word: str) -> Path:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 # Control codes, overrides of the writing direction, and the stand-ins for undecodable bytes.
 _HIDDEN = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -54,6 +54,19 @@ def significant(value: float, digits: int = 3) -> str:
     if 10 ** (digits - 1) - 0.05 <= abs(value) < 1e7:
         return fixed(value, 0)
     return f"{value:#.{digits}g}".replace("-", "−") if value else "0"
+
+
+def bounds(low: float, high: float, spell: Callable[[float], str] = significant) -> str:
+    """Such as `1 to 2`. Either end may be open."""
+    if math.isfinite(low) and math.isfinite(high):
+        return f"{spell(low)} to {spell(high)}"
+    if math.isfinite(high):
+        return f"{spell(high)} or less"
+    return f"{spell(low)} or more" if math.isfinite(low) and low else "unknown"
+
+
+def signed_db(value: float) -> str:
+    return fixed(value, 1, signed=True)
 
 
 def unit_text(unit: object) -> str:

@@ -34,7 +34,7 @@ _TIE, _FEW_ROWS, _WIDE_DISAGREEMENT = 0.01, 10, 0.2
 def diagnosis_comparison_page(comparison: "MethodComparison") -> Page:
     """The page of `compare_diagnosis`' result."""
     results, seeds = ranked_results(comparison), comparison.seeds
-    opening = (
+    task = (
         f"Source: {comparison.source}. Target: {comparison.target}. "
         f"Each method was fitted with {counted(len(seeds), 'seed')}."
     )
@@ -44,10 +44,12 @@ def diagnosis_comparison_page(comparison: "MethodComparison") -> Page:
         headline = f"The method {best.method} {'scores best, with' if results[1:] else 'has'}"
         headline += f" a macro F1 of {f1}"
         sentences = [
-            f"Labels on {counted(comparison.scored_rows, 'row')} served for scoring alone."
+            f"It gives the right class in {percent(best.mean('accuracy'))} of the target's "
+            f"{counted(comparison.scored_rows, 'labelled row')}, whose labels served for scoring "
+            "alone."
         ]
         if runners := [f"{r.method} ({fixed(r.mean('macro_f1'))})" for r in results[1:4]]:
-            sentences.append(f"Next after {best.method}: {listed(runners)}.")
+            sentences.append(f"Next by macro F1, where 1 is perfect: {listed(runners)}.")
         meanings = {
             "balanced_accuracy": "balanced accuracy",
             "false_alarms": "of healthy rows called damaged",
@@ -66,7 +68,7 @@ def diagnosis_comparison_page(comparison: "MethodComparison") -> Page:
         subject="Damage diagnosis: methods compared",
         headline=headline,
         tone="caution" if doubts else "neutral",
-        conclusion=[opening, *sentences],
+        conclusion=[*sentences, task],
         key_figures=key_figures,
         doubts=doubts,
         limits=f"The order of the methods can differ on another structure. {LIMITS}",

@@ -62,7 +62,7 @@ def conclude(diagnosis: Diagnosis) -> Conclusion:
     parts = (
         f"{names[n]} in {counts[n]:,}" for n in (present if len(present) > 6 else sorted(present))
     )
-    sentences = [f"{diagnosis.source}: of {counted(rows, 'row')}, the verdict is {listed(parts)}."]
+    sentences = [f"Of {counted(rows, 'row')} of readings, the verdict is {listed(parts)}."]
     damaged = int(counts[1:].sum())
     tone: Tone = "alarm" if damaged and classes.has_healthy else "neutral"
     latest = latest_states(diagnosis)
@@ -81,7 +81,7 @@ def conclude(diagnosis: Diagnosis) -> Conclusion:
         tone = "caution"
         headline = f"The state stays {names[0]}, but damage shows in {counted(damaged, 'row')}"
     else:
-        headline = _state_headline(latest, names)
+        headline = _state_headline(latest, names) + _late_warning(diagnosis, latest, names)
     sentences += _change_sentences(diagnosis) + _driver_sentences(diagnosis)
     if 2 * (unfamiliar := diagnosis.unfamiliar.sum()) >= rows:
         sentences.insert(0, f"Taken at face value: {headline[0].lower()}{headline[1:]}.")
@@ -99,7 +99,17 @@ def _state_headline(latest: Array, names: list[str]) -> str:
         return headline
     if worst == len(latest):
         return f"{headline} in each of the {worst:,} groups"
-    return f"{headline} in {worst:,} of {len(latest):,} groups, and milder in the rest"
+    return f"{headline} in {worst:,} of {len(latest):,} groups"
+
+
+def _late_warning(diagnosis: Diagnosis, latest: Array, names: list[str]) -> str:
+    """A state lags its readings, so it must not hide a last reading that is as bad or worse."""
+    verdicts = diagnosis.verdicts[_late_rows(diagnosis)]
+    if not len(verdicts) or (worst := verdicts.max()) < latest.max():
+        return ""
+    if worst == latest.max():
+        return f", and perhaps in {(verdicts == worst).sum():,} more"
+    return f", but {'the' if len(latest) == 1 else 'a'} last reading is {names[worst]}"
 
 
 def _change_sentences(diagnosis: Diagnosis) -> list[str]:
@@ -111,7 +121,9 @@ def _change_sentences(diagnosis: Diagnosis) -> list[str]:
     ]
     first = min(worst, key=lambda change: change.time)
     where = "" if first.group is None else f", in {first.group}"
-    return [f"The first change to {_class_word(first.after)} came at time {moment(first.time)}{where}."]
+    return [
+        f"The first change to {_class_word(first.after)} came at time {moment(first.time)}{where}."
+    ]
 
 
 def _driver_sentences(diagnosis: Diagnosis) -> list[str]:
@@ -166,14 +178,19 @@ def frequent_mistakes(false_alarms: float, missed_damage: float) -> list[str]:
     ]
 
 
-def _late_alarms(diagnosis: Diagnosis) -> str:
-    """Where the last row's verdict is worse than its state, as the end of a sentence."""
+def _late_rows(diagnosis: Diagnosis) -> Array:
+    """The last row of each group in which its verdict is worse than its state."""
     if (states := diagnosis.states) is None:
-        return ""
+        return np.array([], int)
     rows = np.flatnonzero(states >= 0)
     rows = rows[np.argsort(Clock.of(diagnosis).position[rows], kind="stable")]
     last = pd.Series(rows).groupby(_group_codes(diagnosis)[rows]).last().to_numpy()
-    if not len(late := last[diagnosis.verdicts[last] > states[last]]):
+    return np.asarray(last[diagnosis.verdicts[last] > states[last]])
+
+
+def _late_alarms(diagnosis: Diagnosis) -> str:
+    """Where the last reading is worse than the state, as the end of a sentence."""
+    if not len(late := _late_rows(diagnosis)):
         return ""
     if diagnosis.groups is None:
         return f": it is {_class_word(diagnosis.predicted[late[0]])}"

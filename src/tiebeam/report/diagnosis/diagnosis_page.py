@@ -50,7 +50,7 @@ def diagnosis_page(
         what = f"balanced accuracy on {counted(scored.sum(), 'labelled row')}"
         key_figures.append((percent(scores.balanced_accuracy), what))
     return Page(
-        subject="Damage diagnosis",
+        subject=f"Damage diagnosis: {diagnosis.source}",
         headline=conclusion.headline,
         tone=conclusion.tone,
         conclusion=conclusion.sentences,

@@ -12,6 +12,7 @@ INK, SOFT, GREY, GRID = "#1c2530", "#55606d", "#9aa4af", "#e4e8ec"
 BLUE, ORANGE, GREEN, VERMILION, SKY = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9"
 PALETTE = (BLUE, ORANGE, GREEN, VERMILION, "#cc79a7", SKY, "#f0e442", "#000000")
 LINES = (*PALETTE[:6], GREY, INK)  # yellow is too pale for a line
+PALE_ORANGE = "#f7e0ab"
 
 # Worse damage is darker, so the order survives a grey printer.
 _HEALTHY = "#a9cfe8"

@@ -10,7 +10,7 @@ from tiebeam.data.channel import Channel
 from tiebeam.report.drawing.axes import Array
 from tiebeam.report.drawing.thinning import worst_first
 from tiebeam.report.page import Chart
-from tiebeam.report.words import fixed, percent
+from tiebeam.report.words import fixed, percent, significant
 from tiebeam.sensing.scores import CLOSE_DB, Scores, error_db, rms
 
 FEW_GROUPS = 10
@@ -50,8 +50,12 @@ def score_doubts(scores: Scores) -> list[str]:
 def size_doubts(rms_db: float, what: str) -> list[str]:
     if not rms_db > CLOSE_DB:
         return []
-    factor = 10 ** (rms_db / 10)
-    return [f"{what} is {fixed(rms_db, 1)} dB RMS, a factor of {factor:,.1f} in the PSD."]
+    return [f"{what} is {fixed(rms_db, 1)} dB RMS, {as_factor(rms_db)}."]
+
+
+def as_factor(error_db: float) -> str:
+    """For a reader who doesn't think in decibels."""
+    return f"a factor of {significant(10 ** (error_db / 10))} in the PSD"
 
 
 def error_charts(

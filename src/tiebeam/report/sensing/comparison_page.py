@@ -41,7 +41,8 @@ def sensing_comparison_page(comparison: "SensingComparison") -> Page:
     conclusion = [
         f"{listed(outputs)} {'was' if len(outputs) == 1 else 'were'} predicted from "
         f"{counted(len(inputs), 'input')} in {counted(len(comparison.records), 'record')}, each "
-        "record by a model that never saw its group."
+        "record by a model that never saw its group.",
+        f"An error of {fixed(scores.rms_db)} dB is {accuracy.as_factor(scores.rms_db)}.",
     ]
     if others:
         runners = (f"{n} ({fixed(comparison.results[n].scores.rms_db)} dB)" for n in others[:3])

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from tiebeam.report.drawing.axes import Array, log_ticks, prepared
 from tiebeam.report.drawing.thinning import cell_starts, envelope, extremes
-from tiebeam.sensing.scores import line_widths_hz
+from tiebeam.sensing.line_cells import line_widths_hz
 
 _NARROWEST_LOG_RATIO = 4
 _WIDE_RATIO, _NEGLIGIBLE_SHARE = 100, 1e-3
@@ -41,6 +41,16 @@ class FrequencyAxis:
     def band(self, low: Array, high: Array, colour: str) -> Artist:
         lines, low, high = envelope(self._position, self.visible(low), self.visible(high))
         return self.ax.fill_between(self._hz[lines], low, high, color=colour, alpha=0.28, lw=0)
+
+    def shade(self, marked: Array, **style: Any) -> Artist:
+        """Cover the `marked` lines from top to bottom. The edge keeps a lone line in sight."""
+        starts = cell_starts(self._position)
+        cells = np.logical_or.reduceat(self.visible(marked), starts)
+        between = np.concatenate([self._hz[:1], (self._hz[1:] + self._hz[:-1]) / 2])
+        edges_hz = np.append(between[starts], self._hz[-1])
+        ends = edges_hz[np.flatnonzero(np.diff(cells, prepend=False, append=False))]
+        hz = np.column_stack([ends[::2], ends[1::2], np.full(len(ends) // 2, np.nan)]).ravel()
+        return self.ax.fill_between(hz, 0, 1, transform=self.ax.get_xaxis_transform(), **style)
 
     def rms_curve(self, values: Array, cells: int, **style: Any) -> Artist:
         """The RMS over neighbouring lines, for curves too ragged to compare."""

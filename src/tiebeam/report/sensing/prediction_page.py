@@ -1,7 +1,6 @@
 """The page of `sense predict`."""
 
 import warnings
-from collections import defaultdict
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,6 +12,13 @@ from tiebeam.report.drawing.axes import Array
 from tiebeam.report.drawing.thinning import worst_first
 from tiebeam.report.page import Block, Chart, Facts, Page, Section, Tone
 from tiebeam.report.sensing import accuracy, prediction_tables
+from tiebeam.report.sensing.conclusion import (
+    accuracy_sentence,
+    doubts_about,
+    held_out_db,
+    highest_levels,
+    verdict_on,
+)
 from tiebeam.report.sensing.frequency_axis import log_axis_suits
 from tiebeam.report.sensing.spectrum_figures import (
     overall_rms,
@@ -20,11 +26,9 @@ from tiebeam.report.sensing.spectrum_figures import (
     plot_levels,
     plot_spectrum,
 )
-from tiebeam.report.words import counted, fixed, listed, part_shown, significant, with_unit
+from tiebeam.report.words import counted, fixed, listed, part_shown
 from tiebeam.sensing.model import SensorModel
 from tiebeam.sensing.prediction import Prediction
-from tiebeam.sensing.readout import rms_levels
-from tiebeam.sensing.scores import rms
 from tiebeam.sensing.specification import Specification, margins
 
 _MOST_SPECTRA, _MOST_RECORDS_DRAWN = 12, 4
@@ -45,7 +49,7 @@ def prediction_page(
     prediction: Prediction, model: SensorModel, specification: Specification | None = None
 ) -> Page:
     """The page of a prediction. `model` is the `model_` of the sensor that made it."""
-    margin_table, doubts, gaps = None, _doubts(prediction, model), []
+    margin_table, doubts, gaps = None, doubts_about(prediction, model), []
     if specification is not None:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", TiebeamWarning)
@@ -54,21 +58,28 @@ def prediction_page(
         doubts += gaps
     focus = _focus(prediction, margin_table)
     names, records = [channel.name for channel in prediction.channels], len(prediction.records)
-    headline = f"Spectra at {listed(names, 4)}, predicted for {counted(records, 'record')}"
+    headline, highest = highest_levels(prediction)
     tone: Tone = "caution" if doubts else "neutral"
-    conclusion = [_level_sentence(prediction), _accuracy_sentence(prediction, model)]
+    conclusion = [
+        f"The spectra at {listed(names, 4)} were predicted from other sensors, in "
+        f"{counted(records, 'record')}.",
+        highest,
+        accuracy_sentence(prediction, model),
+    ]
     if margin_table is not None:
-        headline, verdict_tone, sentence = _verdict(margin_table, names, bool(gaps))
+        headline, verdict_tone, sentence = verdict_on(margin_table, names, bool(gaps))
         tone, conclusion = verdict_tone or tone, [sentence, *conclusion]
     if prediction.unfamiliar:
         headline += (
             f"; {counted(len(prediction.unfamiliar), 'record is', 'records are')} unfamiliar"
         )
+    elif prediction.unknown.any():
+        headline += "; at some lines the response is unknown"
     key_figures = [(f"{len(prediction.unfamiliar):,} of {records:,}", "records are unfamiliar")]
     if (scores := prediction.scores()) is not None:
         key_figures = accuracy.score_figures(scores) + key_figures
     else:
-        held_out = f"{fixed(_held_out_db(prediction, model))} dB"
+        held_out = f"{fixed(held_out_db(prediction, model))} dB"
         key_figures.insert(0, (held_out, "RMS error on held-out records of the history"))
         key_figures.append((f"{model.record_count:,}", "records in the history"))
     return Page(
@@ -111,92 +122,6 @@ def _focus(prediction: Prediction, margin_table: pd.DataFrame | None) -> _Focus:
     return _Focus(int(record), int(channel), records, channels, order)
 
 
-def _held_out_db(prediction: Prediction, model: SensorModel) -> float:
-    """The error to expect: that with cross-spectra only if every record was predicted so."""
-    cross = model.from_cross
-    if cross is not None and all(bands is cross.bands for bands in prediction.bands):
-        return float(rms(cross.error_db))
-    return float(rms(model.from_psds.error_db))
-
-
-def _level_sentence(prediction: Prediction) -> str:
-    levels = overall_rms(prediction.psd, prediction.frequency_hz)
-    units = [channel.unit for channel in prediction.channels]
-    parts = []
-    for unit in list(dict.fromkeys(units))[:3]:
-        alike = np.where([own == unit for own in units], levels, -1)
-        record, channel = map(int, np.unravel_index(alike.argmax(), alike.shape))
-        row = rms_levels(prediction, ("overall",), slice(record, record + 1)).iloc[channel]
-        parts.append(
-            f"{with_unit(significant(row['rms']), row['unit'])} RMS (90% bounds "
-            f"{significant(row['rms_low'])} to {significant(row['rms_high'])}) at "
-            f"{row['channel']} in record {row['record']}"
-            + ", which is unfamiliar"
-            * (row["record"] in prediction.unfamiliar)
-        )
-    return f"The highest predicted level is {'; and '.join(parts)}."
-
-
-def _accuracy_sentence(prediction: Prediction, model: SensorModel) -> str:
-    held_out = f"{fixed(_held_out_db(prediction, model))} dB RMS on held-out records of its history"
-    if (scores := prediction.scores()) is None:
-        return f"No output was measured here to check against. The model erred by {held_out}."
-    return (
-        f"Where outputs were measured too, the error is {fixed(scores.rms_db)} dB RMS; "
-        f"the model showed {held_out}."
-    )
-
-
-def _verdict(
-    margin_table: pd.DataFrame, names: list[str], has_gaps: bool
-) -> tuple[str, Tone | None, str]:
-    """The headline, its tone, and a sentence on the least margin."""
-    counts, total = margin_table["verdict"].value_counts(), len(margin_table)
-    least = margin_table.nsmallest(1, "margin_db").iloc[0]
-    low, high = (fixed(least[f"margin_{end}_db"], 1, signed=True) for end in ("low", "high"))
-    sentence = (
-        f"The least margin is {fixed(least['margin_db'], 1, signed=True)} dB (90% bounds {low} to "
-        f"{high}), at {least['channel']} and {least['frequency_hz']:g} Hz in record "
-        f"{least['record']}; a negative margin is an excess."
-    )
-    if unchecked := [name for name in names if name not in set(margin_table["channel"])]:
-        sentence += f" The specification sets no limit for {listed(unchecked)}."
-    of_all = f"of {counted(total, 'predicted spectrum', 'predicted spectra')}"
-    if exceeding := counts.get("exceeds", 0):
-        maybe = f", and perhaps in {counts['uncertain']:,} more" if "uncertain" in counts else ""
-        return f"The specification is exceeded in {exceeding:,} {of_all}{maybe}", "alarm", sentence
-    if uncertain := counts.get("uncertain", 0):
-        return f"The specification may be exceeded in {uncertain:,} {of_all}", "caution", sentence
-    partly = ", over the part of it that they cover" * has_gaps
-    return f"The specification is met in {total:,} {of_all}{partly}", None, sentence
-
-
-def _doubts(prediction: Prediction, model: SensorModel) -> list[str]:
-    alike = defaultdict(list)
-    for finding in prediction.findings:
-        alike[finding.cause, finding.channel].append(finding)
-    doubts = []
-    for first, *others in sorted(alike.values(), key=len, reverse=True)[:6]:
-        without = "without that sensor and " if first.channel else ""
-        text = (
-            f"Record {first.record} is unfamiliar: {first.message}. "
-            f"It is predicted {without}with a wider band."
-        )
-        more = f" The same cause holds for {listed((f.record for f in others), 4)}."
-        doubts.append(text + more * bool(others))
-    if len(alike) > len(doubts):
-        doubts.append(f"Other records are unfamiliar for {len(alike) - len(doubts)} more reasons.")
-    if (scores := prediction.scores()) is not None:
-        doubts += accuracy.score_doubts(scores)
-    doubts += accuracy.size_doubts(_held_out_db(prediction, model), "The model's held-out error")
-    if model.group_count < accuracy.FEW_GROUPS:
-        doubts.append(
-            f"The history has only {model.group_count} independent groups of records, so the "
-            "band and the held-out error are rough."
-        )
-    return doubts
-
-
 def _spectra(prediction: Prediction, specification: Specification | None, focus: _Focus) -> Section:
     def chart(record: int, channel: int, log: bool, wide: bool = False, remark: str = "") -> Chart:
         name = prediction.records[record]
@@ -219,6 +144,8 @@ def _spectra(prediction: Prediction, specification: Specification | None, focus:
         "The band is where a real sensor would read 9 times in 10. The first spectrum has the "
         f"{'highest level' if specification is None else 'least margin'}. "
     )
+    if prediction.unknown.any():
+        text += "Where a figure is shaded from top to bottom, the response could be anything. "
     return Section("Spectra", text + part_shown(shown, total, "spectra", focus.order), charts)
 
 

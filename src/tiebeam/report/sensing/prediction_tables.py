@@ -10,7 +10,7 @@ import pandas as pd
 from tiebeam.report.drawing.axes import Array
 from tiebeam.report.page import Section, Table
 from tiebeam.report.sensing.spectrum_figures import overall_rms
-from tiebeam.report.words import fixed, heading, part_shown, significant, with_unit
+from tiebeam.report.words import bounds, heading, part_shown, signed_db, significant, with_unit
 from tiebeam.sensing.prediction import Prediction
 from tiebeam.sensing.readout import peaks, rms_levels
 
@@ -20,13 +20,13 @@ _NOMINAL_CENTRES = (1, 1.25, 1.6, 2, 2.5, 3.15, 4, 5, 6.3, 8)
 
 def _one_record(prediction: Prediction, record: int) -> Prediction:
     row = slice(record, record + 1)
-    fields = ("psd", "low", "high", "records", "spread_db", "bands")
+    fields = ("psd", "low", "high", "unknown", "records", "spread_db", "bands")
     parts = {name: getattr(prediction, name)[row] for name in fields}
     return replace(prediction, measured=None, findings=(), **parts)
 
 
 def _bounds(row: Mapping[Any, Any], name: str) -> str:
-    return f"{significant(row[f'{name}_low'])} to {significant(row[f'{name}_high'])}"
+    return bounds(row[f"{name}_low"], row[f"{name}_high"])
 
 
 def overall(prediction: Prediction, records: Array, channels: Array, order: str) -> Table:
@@ -89,19 +89,22 @@ def _nominal(centre_hz: float) -> str:
 def margins_section(margin_table: pd.DataFrame | None) -> Section:
     text = (
         "The margin is the least headroom under the limit. The verdict is “within” or “exceeds” "
-        "only where both 90% bounds agree, and an unfamiliar record is never called “within”."
+        "only where both 90% bounds agree, and an unfamiliar record is never called “within”. "
+        "“Partly checked” is within, but over only a part of the specification's frequencies."
     )
     if margin_table is None:
         return Section("Specification", text, [])
-    by_verdict = margin_table["verdict"].map({"exceeds": 0, "uncertain": 1, "within": 2})
+    by_verdict = margin_table["verdict"].map(
+        {"exceeds": 0, "uncertain": 1, "partly checked": 2, "within": 3}
+    )
     worst = margin_table.iloc[np.lexsort((margin_table["margin_db"], by_verdict))[:_MOST_ROWS]]
     rows = [
         (
             row["record"],
             row["channel"],
             row["verdict"],
-            fixed(row["margin_db"], 1, signed=True),
-            " to ".join(fixed(row[f"margin_{end}_db"], 1, signed=True) for end in ("low", "high")),
+            signed_db(row["margin_db"]),
+            bounds(row["margin_low_db"], row["margin_high_db"], signed_db),
             f"{row['frequency_hz']:g}",
         )
         for row in worst.to_dict("records")

@@ -10,11 +10,12 @@ from tiebeam.data.channel import Channel, find_channels
 from tiebeam.data.units import signal_unit
 from tiebeam.errors import DataError, SettingsError, list_names
 from tiebeam.report.drawing.axes import Array, label, legend, log_ticks, prepared, quantity
-from tiebeam.report.drawing.colours import BLUE, INK, SKY, SOFT, VERMILION
+from tiebeam.report.drawing.colours import BLUE, INK, PALE_ORANGE, SKY, SOFT, VERMILION
 from tiebeam.report.drawing.thinning import cell_starts, extremes
 from tiebeam.report.sensing.frequency_axis import FrequencyAxis, log_axis_suits
+from tiebeam.sensing.line_cells import line_widths_hz
 from tiebeam.sensing.prediction import Prediction
-from tiebeam.sensing.scores import CLOSE_DB, error_db, line_widths_hz
+from tiebeam.sensing.scores import CLOSE_DB, error_db
 from tiebeam.sensing.specification import Specification
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ def plot_spectrum(
 ) -> Axes:
     """One predicted PSD with its 90% band, beside the measured one where that is known.
 
-    `record` and `channel` are names or positions.
+    `record` and `channel` are names or positions. Lines where the band is open are shaded.
     """
     row, column = _record(prediction.records, record), _channel(prediction.channels, channel)
     lines, output = prediction.frequency_hz, prediction.channels[column]
@@ -75,6 +76,8 @@ def _draw_psd(
         return np.where(psd > 0, psd, np.nan)
 
     psd, low, high = map(positive, curves)
+    is_open = np.isnan(low) & (high > 0)  # the band starts from zero
+    high = np.where(is_open, np.nan, high)
     # A thin dark line shows on a broad pale one even where the two agree.
     has_measured = measured is not None and (measured > 0).any()
     colour, width = (SKY, 2.2) if has_measured else (BLUE, 1.1)
@@ -99,6 +102,8 @@ def _draw_psd(
         axis.ax.set_ylim(bottom, top)
         axis.ax.set_yscale("log")
         log_ticks(axis.ax.yaxis, bottom, top)
+    if axis.visible(is_open).any():
+        entries.append((axis.shade(is_open, color=PALE_ORANGE, lw=1.5, zorder=0), "Unknown"))
     legend(axis.ax, entries, title)
     return axis.ax
 
