@@ -10,8 +10,8 @@ from tables import print_table
 
 import tiebeam
 from tiebeam.sensing.history import Roles, assign_folds
+from tiebeam.sensing.line_cells import line_widths_hz
 from tiebeam.sensing.placement import held_out_squares
-from tiebeam.sensing.scores import line_widths_hz
 
 warnings.simplefilter("ignore", tiebeam.TiebeamWarning)
 

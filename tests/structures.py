@@ -60,3 +60,10 @@ def changed(spectra, name, change):
     psd, column = spectra.psd.copy(), [channel.name for channel in spectra.channels].index(name)
     psd[..., column] = change(psd[..., column])
     return replace(spectra, psd=psd)
+
+
+def rewired(recording, name, change):
+    """The record with one channel's samples passed through `change`."""
+    samples = recording.samples.copy()
+    samples[:, POINTS.index(name)] = change(samples[:, POINTS.index(name)])
+    return replace(recording, samples=samples)

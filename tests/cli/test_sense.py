@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -157,3 +158,11 @@ def test_prediction_imports_no_heavy_library(files, tmp_path):
         [sys.executable, "-c", script, *arguments], capture_output=True, text=True
     )
     assert done.stdout.splitlines()[-1] == "set()"
+
+
+def test_a_name_with_a_comma_goes_in_quotes(cli, tmp_path):
+    history, model = tmp_path / "h.csv", tmp_path / "m.tiebeam"
+    tiebeam.write_spectra(replace(campaign(), channels=(*"abcde", "deck, north", "z")), history)
+    options = ("--outputs", 'z, "deck, north"', "--method", "linear", "-o", model)
+    assert cli("sense", "fit", history, *options).code == 0
+    assert tiebeam.load(model).outputs == ["z", "deck, north"]

@@ -1,6 +1,8 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
@@ -66,3 +68,25 @@ def test_an_unfamiliar_record_raises_a_warning():
 def test_a_bare_array_is_refused():
     with pytest.raises(tiebeam.DataError, match="read_spectra"):
         VirtualSensor(OUTPUTS).fit(np.ones((5, 64, 7)))
+
+
+@pytest.mark.parametrize(
+    "outputs", [np.array(OUTPUTS), pd.Index(OUTPUTS), campaign().channels[5:], ["y [g^2/Hz]", "Z"]]
+)
+@pytest.mark.parametrize("seed", [np.int64(3), np.random.RandomState(0), None])
+def test_names_and_seeds_come_in_any_usual_type(outputs, seed, tmp_path):
+    sensor = VirtualSensor(outputs, np.array(["a", "b"]), method="linear", random_state=seed)
+    sensor.fit(campaign()).save(tmp_path / "m.tiebeam")
+    assert tiebeam.load(tmp_path / "m.tiebeam").outputs == ["y", "z"]
+
+
+@pytest.mark.parametrize("seed", [-1, 0.5, "one"])
+def test_a_bad_seed_is_refused(seed):
+    with pytest.raises(tiebeam.SettingsError, match="whole number"):
+        VirtualSensor(OUTPUTS, random_state=seed).fit(campaign())
+
+
+def test_an_output_may_not_be_named_like_a_band():
+    spectra = replace(campaign(), channels=(*"abcde", "y", "Y_low"))
+    with pytest.raises(tiebeam.SettingsError, match="another output's band"):
+        VirtualSensor(["y", "y_low"]).fit(spectra)

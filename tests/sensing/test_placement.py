@@ -1,8 +1,15 @@
 import numpy as np
 import pytest
-from structures import LOADS, OUTPUTS, campaign
+from structures import LOADS, OUTPUTS, POINTS, campaign
 
-from tiebeam import DataError, SettingsError, Spectra, compare_sensing, place_sensors
+from tiebeam import (
+    DataError,
+    SettingsError,
+    Spectra,
+    TiebeamWarning,
+    compare_sensing,
+    place_sensors,
+)
 from tiebeam.sensing.fitting import fit_model
 from tiebeam.sensing.predicting import predict_spectra
 
@@ -75,3 +82,9 @@ def test_comparison_needs_four_groups():
     with pytest.raises(DataError, match="too few records"):
         compare_sensing(campaign(3), OUTPUTS, methods=["ridge"])
     assert compare_sensing(campaign(4), OUTPUTS, methods=["ridge"]).folds == 4
+
+
+def test_loads_are_never_offered_as_sensors():
+    with pytest.warns(TiebeamWarning, match="'f1', 'f2' look like loads"):
+        found = place_sensors(campaign(loads=True), 2)
+    assert {*found.sensors, *found.predicted} == set(POINTS)

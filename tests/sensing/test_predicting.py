@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from structures import INPUTS, OUTPUTS, campaign, changed
+from structures import INPUTS, OUTPUTS, campaign, changed, recordings
 
-from tiebeam import DataError, TiebeamWarning
+from tiebeam import DataError, TiebeamWarning, WelchSettings, estimate_spectra
 from tiebeam.sensing.fitting import fit_model
 from tiebeam.sensing.predicting import predict_spectra
 
@@ -149,3 +149,25 @@ def test_a_sister_model_and_three_records_beat_either_alone(model):
     assert errors[0] < 0.8 * min(errors[1:])
     shift = float(adapted.choices["sister"].split()[2].rstrip("%")) / 100
     assert shift == pytest.approx(np.sqrt(1.12) - 1, abs=0.015)  # lines are 3% apart at mid-band
+
+
+def test_a_tone_that_the_history_never_had_keeps_its_height():
+    # With this much scatter, a model gains by smoothing over neighbouring lines.
+    model = fit_model(campaign(scatter_db=2), OUTPUTS, method="ridge")
+    plain, gain = campaign(8, seed=1, scatter_db=2), np.where(np.arange(64) == 27, 1000, 1)
+    tonal = predict_spectra(model, replace(plain, psd=plain.psd * gain[:, None]))
+    rise_db = 10 * np.log10(tonal.psd / predict_spectra(model, plain).psd)[:, 27]
+    assert rise_db.mean() == pytest.approx(30, abs=1)
+
+
+@pytest.mark.parametrize("seconds", [80, 20, 6])
+def test_a_short_record_gets_the_wider_band_that_it_needs(seconds):
+    def spectra(**settings):
+        return estimate_spectra(recordings(12, **settings), WelchSettings(1.0), cross=False)
+
+    model = fit_model(spectra(seconds=80), OUTPUTS, method="ridge")
+    assert (
+        0.85
+        < predict_spectra(model, spectra(seed=1, seconds=seconds)).scores().band_coverage
+        < 0.97
+    )

@@ -100,8 +100,57 @@ def test_a_specification_is_read_as_people_type_it(tmp_path):
 @pytest.mark.parametrize(
     "rows", ["20,-3\n50,6", "20,1", "20,1\n50,", "0,1\n50,1", "20,high\n50,low"]
 )
+@pytest.mark.filterwarnings("ignore:.*holds text")
 def test_a_bad_specification_is_refused(tmp_path, rows):
     path = tmp_path / "spec.csv"
     path.write_text(f"frequency_hz,psd\n{rows}\n")
     with pytest.raises(DataError, match=r"spec\.csv"):
         Specification.read(path)
+
+
+@pytest.mark.parametrize(
+    "heading",
+    ["PSD (m/s2)^2/Hz", "PSD in (m/s²)²/Hz", "(m/s2)^2/Hz", "ASD, m^2/s^4/Hz", "psd_(m/s2)2/Hz"],
+)
+def test_units_without_brackets_count(tmp_path, prediction, heading):
+    path = tmp_path / "spec.csv"
+    path.write_text(f"freq_kHz;{heading};Remarks\n0.02;96.17;flat\n0.05;96.17;\n")
+    with pytest.warns(TiebeamWarning, match="'Remarks' holds text"):
+        limits = Specification.read(path).limits(LINES_HZ, prediction.channels)
+    assert limits[29] == pytest.approx([1, 1], rel=1e-4)
+
+
+@pytest.mark.parametrize("heading", ["level_dB", "limit [dB]", "slope dB/oct", "limit [g]", "grms"])
+def test_a_column_that_is_no_psd_is_refused(tmp_path, heading):
+    path = tmp_path / "spec.csv"
+    path.write_text(f"frequency_hz,{heading}\n20,3\n50,6\n")
+    with pytest.raises(DataError, match="not a PSD"):
+        Specification.read(path)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_step_takes_its_lower_side_in_either_order(prediction, order):
+    specification = Specification([10, 30, 30, 50][::order], [1, 1, 9, 9][::order])
+    limits = specification.limits(LINES_HZ, prediction.channels)
+    assert limits[[19, 29, 30], 0] == pytest.approx([1, 1, 9])
+
+
+def test_a_step_among_unsorted_rows_is_refused():
+    with pytest.raises(DataError, match="either way"):
+        Specification([30, 10, 50, 30], [1, 1, 9, 9])
+
+
+def test_a_notch_between_lines_binds_the_nearest(prediction):
+    notched = Specification([10, 20.1, 20.3, 20.5, 50], [9, 9, 1, 9, 9])
+    assert notched.limits(LINES_HZ, prediction.channels)[18:21, 0] == pytest.approx([9, 1, 9])
+
+
+def test_a_gap_in_the_lines_holds_no_power_and_no_verdict(prediction):
+    lines = np.where(LINES_HZ > 32, LINES_HZ + 100, LINES_HZ)
+    gapped = replace(with_psd(prediction, 0.04), frequency_hz=lines, findings=())
+    levels = rms_levels(gapped).query("record == 'run1-00' and channel == 'y'")
+    assert levels["rms"].iloc[0] == pytest.approx(1.6)
+    assert not levels["centre_hz"].between(32, 130).any()
+    with pytest.warns(TiebeamWarning, match="with gaps"):
+        table = margins(gapped, Specification([10, 150], [9, 9]))
+    assert set(table["verdict"]) == {"partly checked"}

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import csv
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -13,12 +14,13 @@ from tiebeam.io.options import ReadOptions
 
 
 def _split_names(_: type, tokens: Sequence[Token]) -> tuple[str, ...]:
-    names = (name.strip() for token in tokens for name in token.value.split(","))
+    rows = csv.reader((" ".join(t.value.splitlines()) for t in tokens), skipinitialspace=True)
+    names = (name.strip() for row in rows for name in row)
     return tuple(name for name in names if name)
 
 
 Names = Annotated[tuple[str, ...], Parameter(converter=_split_names, show_default=False)]
-"""`A,B,C`, or the option repeated."""
+"""`A,B,C`, or the option repeated. A name that holds a comma goes in double quotes."""
 
 Output = Annotated[Path, Parameter(name=["--output", "-o"])]
 Seed = Annotated[int, Parameter(validator=validators.Number(gte=0, lt=2**31))]

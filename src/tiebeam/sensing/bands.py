@@ -87,6 +87,10 @@ class Bands:
         The variances are those of the outputs given the live inputs, and given all inputs.
         """
         square = (self.spread_db * verdict.novelty[:, None] ** self.exponent) ** 2
+        # A record with fewer averages scatters more: in proportion, but not more than its inputs.
+        rough, past = np.square(verdict.roughness_db)
+        usual = self.spread_db**2
+        square = np.maximum(square, np.minimum(usual * rough / past, usual + rough - past))
         # What dead sensors knew is lost either in proportion or outright; take the worse.
         lost = np.maximum(variance_db2 - usual_db2, 0)
         square += lost * np.maximum(square / usual_db2, _SQUARED_MEAN_OVER_VARIANCE)

@@ -14,12 +14,15 @@ from tiebeam.data.spectra import Spectra
 from tiebeam.errors import DataError, SettingsError, TiebeamWarning
 from tiebeam.parallel import run_tasks
 from tiebeam.sensing.arrays import Flags, Floats, Indices
+from tiebeam.sensing.copies import with_copies_grouped
 from tiebeam.sensing.fitting import fit_method
-from tiebeam.sensing.history import FOLDS, MIN_GROUPS, History, Roles, assign_folds
+from tiebeam.sensing.history import FOLDS, MIN_GROUPS, History, Names, Roles, as_names, assign_folds
 from tiebeam.sensing.methods.base import Effort, Method
 from tiebeam.sensing.methods.table import METHODS, find_method
 from tiebeam.sensing.predicting import predict_spectra
 from tiebeam.sensing.scores import Scores
+from tiebeam.sensing.screening import screened
+from tiebeam.sensing.welch import Data, as_spectra
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -92,23 +95,25 @@ def held_out_folds(spectra: Spectra, folds: int) -> Indices:
 
 
 def compare_sensing(
-    spectra: Spectra,
-    outputs: Sequence[str],
-    inputs: Sequence[str] | None = None,
-    loads: Sequence[str] = (),
+    data: Data,
+    outputs: Names,
+    inputs: Names | None = None,
+    loads: Names = (),
     *,
     methods: Sequence[str] | Mapping[str, Method] | None = None,
     folds: int = FOLDS,
     seed: int = 0,
 ) -> SensingComparison:
     """Score `methods`, or every method that the data allow. Each tunes itself inside each fold."""
-    if not outputs:
-        raise SettingsError("Name the channels to predict with --outputs.")
+    spectra = as_spectra(data)
     roles = Roles.assign(spectra, outputs, inputs, loads)
+    spectra = with_copies_grouped(spectra, roles.responses)
+    # For its warnings alone: each fold screens its own history, and every record is scored.
+    screened(spectra, roles.responses)
     history = History.of(spectra, roles)
     fold = held_out_folds(spectra, folds)
     if not isinstance(methods, Mapping):
-        methods = {name: find_method(name) for name in methods or METHODS}
+        methods = {name: find_method(name) for name in as_names(methods) or METHODS}
     skipped = {name: lack for name, method in methods.items() if (lack := method.lacks(history))}
     if len(skipped) == len(methods):
         needs = "; ".join(f"'{name}' needs {lack}" for name, lack in skipped.items())
@@ -143,7 +148,7 @@ def compare_sensing(
         outputs=history.outputs,
         records=spectra.records,
         folds=len(np.unique(fold)),
-        seed=seed,
+        seed=int(seed),
     )
 
 
@@ -151,13 +156,13 @@ def _run_fold(
     spectra: Spectra, roles: Roles, seed: int, job: tuple[str, Method, Flags]
 ) -> tuple[Floats, int, float, Effort | None]:
     name, method, held = job
-    started = time.perf_counter()
-    model = fit_method(spectra.take_records(np.flatnonzero(~held)), roles, method, name, seed)
-    seconds = time.perf_counter() - started
-    known = [channel.name for channel in model.inputs]
     with warnings.catch_warnings():
         # A baseline's failures show in its score.
         warnings.simplefilter("ignore", TiebeamWarning)
+        started = time.perf_counter()
+        model = fit_method(spectra.take_records(np.flatnonzero(~held)), roles, method, name, seed)
+        seconds = time.perf_counter() - started
+        known = [channel.name for channel in model.inputs]
         service = spectra.take_records(np.flatnonzero(held)).select_channels(known)
         prediction = predict_spectra(model, service)
     return (

@@ -1,38 +1,24 @@
 """`VirtualSensor`: the sensing job behind scikit-learn's conventions."""
 
-from collections.abc import Sequence
 from typing import Self
 
+import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from tiebeam.data.recording import Recording
-from tiebeam.data.spectra import Spectra, WelchSettings
-from tiebeam.errors import DataError
+from tiebeam.data.spectra import WelchSettings
 from tiebeam.io.archive import StoredModel
 from tiebeam.io.atomic import PathLike
 from tiebeam.sensing import storage
 from tiebeam.sensing.alignment import welch_settings
 from tiebeam.sensing.fitting import fit_model
+from tiebeam.sensing.history import Names
 from tiebeam.sensing.model import SensorModel
 from tiebeam.sensing.predicting import predict_spectra
 from tiebeam.sensing.prediction import Prediction
 from tiebeam.sensing.time_history import predict_time_history
-from tiebeam.sensing.welch import estimate_spectra
-
-Data = Spectra | Recording | Sequence[Recording]
-
-
-def _as_spectra(data: Data, welch: WelchSettings) -> Spectra:
-    if isinstance(data, Spectra):
-        return data
-    records = [data] if isinstance(data, Recording) else data
-    if not isinstance(records, Sequence) or not all(isinstance(r, Recording) for r in records):
-        raise DataError(
-            f"A virtual sensor takes Spectra or Recordings, not {type(data).__name__}. "
-            "Read files with tiebeam.read_spectra."
-        )
-    return estimate_spectra(records, welch)
+from tiebeam.sensing.welch import Data, as_spectra
 
 
 class VirtualSensor(BaseEstimator):  # type: ignore[misc]
@@ -62,12 +48,12 @@ class VirtualSensor(BaseEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        outputs: Sequence[str] = (),
-        inputs: Sequence[str] | None = None,
+        outputs: Names = (),
+        inputs: Names | None = None,
         *,
-        loads: Sequence[str] = (),
+        loads: Names = (),
         method: str = "auto",
-        random_state: int | None = 0,
+        random_state: int | np.random.RandomState | None = 0,
     ) -> None:
         self.outputs = outputs
         self.inputs = inputs
@@ -81,24 +67,22 @@ class VirtualSensor(BaseEstimator):  # type: ignore[misc]
         `start_from` is the fitted sensor of a sister structure, to adapt with a few records.
         """
         sister = None if start_from is None else start_from._fitted()
-        spectra = _as_spectra(
-            history, WelchSettings() if sister is None else welch_settings(sister)
-        )
+        spectra = as_spectra(history, WelchSettings() if sister is None else welch_settings(sister))
         self.model_ = fit_model(
             spectra,
             self.outputs,
             self.inputs,
             self.loads,
             method=self.method,
-            seed=self.random_state or 0,
+            seed=self._seed(),
             sister=sister,
         )
         return self
 
-    def predict(self, data: Data, *, dead: Sequence[str] = ()) -> Prediction:
+    def predict(self, data: Data, *, dead: Names = ()) -> Prediction:
         """Predict the outputs, with a 90% band. `dead` names inputs to do without."""
         model = self._fitted()
-        prediction = predict_spectra(model, _as_spectra(data, welch_settings(model)), dead)
+        prediction = predict_spectra(model, as_spectra(data, welch_settings(model)), dead)
         prediction.warn_of_findings()
         return prediction
 
@@ -122,6 +106,11 @@ class VirtualSensor(BaseEstimator):  # type: ignore[misc]
         )
         sensor.model_ = model
         return sensor
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, np.random.RandomState):
+            return int(self.random_state.randint(2**31))
+        return self.random_state or 0
 
     def _fitted(self) -> SensorModel:
         check_is_fitted(self)

@@ -1,6 +1,6 @@
 """From past spectra to a validated model."""
 
-from collections.abc import Sequence
+from numbers import Integral
 
 from tiebeam.data.channel import name_key
 from tiebeam.data.spectra import Spectra
@@ -8,21 +8,24 @@ from tiebeam.errors import DataError, SettingsError, list_names
 from tiebeam.progress import task
 from tiebeam.sensing.alignment import in_units_of, on_model_lines
 from tiebeam.sensing.bands import Bands
-from tiebeam.sensing.history import History, Roles, as_names
+from tiebeam.sensing.copies import fingerprints, originals
+from tiebeam.sensing.history import History, Names, Roles, as_names
 from tiebeam.sensing.methods.base import Fit, Method
 from tiebeam.sensing.methods.sister import Sister
 from tiebeam.sensing.methods.table import METHODS, find_method
 from tiebeam.sensing.methods.transmissibility import TransmissibilityPredictor
 from tiebeam.sensing.model import SensorModel, Validated
 from tiebeam.sensing.monitor import Monitor
+from tiebeam.sensing.phases import Phases
+from tiebeam.sensing.screening import screened
 from tiebeam.sensing.storage import to_stored
 
 
 def fit_model(
     spectra: Spectra,
-    outputs: Sequence[str] = (),
-    inputs: Sequence[str] | None = None,
-    loads: Sequence[str] = (),
+    outputs: Names = (),
+    inputs: Names | None = None,
+    loads: Names = (),
     *,
     method: str = "auto",
     seed: int = 0,
@@ -36,17 +39,28 @@ def fit_model(
         outputs, inputs = _sister_channels(sister, outputs, inputs)
         spectra = in_units_of(on_model_lines(spectra, sister), sister.inputs + sister.outputs)
         chosen = Sister(sister.from_psds.predictor, sister.frequency_hz)
-    if not outputs:
-        raise SettingsError("Name the channels to predict with --outputs.")
-    return fit_method(spectra, Roles.assign(spectra, outputs, inputs, loads), chosen, method, seed)
+    roles = Roles.assign(spectra, outputs, inputs, loads)
+    if sister is not None:
+        _refuse_her_records(sister, spectra, roles)
+    return fit_method(spectra, roles, chosen, method, seed)
+
+
+def _refuse_her_records(sister: SensorModel, spectra: Spectra, roles: Roles) -> None:
+    """Her predictions of these records set the band, so she must never have seen them."""
+    matches = originals(fingerprints(spectra, roles.responses), sister.fingerprints)
+    if seen := [record for record, match in zip(spectra.records, matches, strict=True) if match]:
+        raise DataError(
+            f"{spectra.source}: the model given with --from was fitted on {list_names(seen)} "
+            "too. Give only new records, or fit on all of them without --from."
+        )
 
 
 def _sister_channels(
-    sister: SensorModel, outputs: Sequence[str], inputs: Sequence[str] | None
+    sister: SensorModel, outputs: Names, inputs: Names | None
 ) -> tuple[list[str], list[str]]:
     hers = [channel.name for channel in sister.outputs], [channel.name for channel in sister.inputs]
     for role, given, names in zip(("outputs", "inputs"), (outputs, inputs), hers, strict=True):
-        if given and set(map(name_key, as_names(given))) != set(map(name_key, names)):
+        if set(map(name_key, as_names(given) or names)) != set(map(name_key, names)):
             raise SettingsError(
                 f"The model given with --from has the {role} {list_names(names)}. "
                 f"Leave out --{role}, or fit without --from."
@@ -55,6 +69,10 @@ def _sister_channels(
 
 
 def fit_method(spectra: Spectra, roles: Roles, method: Method, name: str, seed: int) -> SensorModel:
+    if not isinstance(seed, Integral) or seed < 0:
+        raise SettingsError(f"The seed must be a whole number from 0 up, not {seed!r}.")
+    spectra, faults = screened(spectra, roles.responses)
+    left_out = "; ".join(f"{record}, where {fault}" for record, fault in faults.items())
     history = History.of(spectra, roles)
     if lacking := method.lacks(history):
         raise DataError(
@@ -73,7 +91,7 @@ def fit_method(spectra: Spectra, roles: Roles, method: Method, name: str, seed: 
         stand_in = (fit.without_cross or METHODS["ridge"].fit(history, seed)) if phased else fit
         model = SensorModel(
             method=name,
-            seed=seed,
+            seed=int(seed),
             inputs=history.inputs,
             outputs=history.outputs,
             loads=tuple(spectra.channels[n].name for n in roles.loads),
@@ -81,14 +99,16 @@ def fit_method(spectra: Spectra, roles: Roles, method: Method, name: str, seed: 
             welch=spectra.welch,
             record_count=history.record_count,
             group_count=history.group_count,
-            choices=fit.choices,
+            choices={"left out": left_out, **fit.choices} if left_out else fit.choices,
             steps=fit.steps,
             effort=fit.effort,
             from_psds=validated(stand_in),
             from_cross=validated(fit) if phased else None,
             monitor=monitor,
+            phases=Phases.fit(history) if phased else None,
             silent_outputs=history.silent_outputs,
             silent_inputs=history.silent_inputs,
+            fingerprints=fingerprints(spectra, roles.responses),
         )
     to_stored(model)  # A diverged fit fails here, rather than when it is saved or used.
     return model

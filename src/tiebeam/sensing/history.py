@@ -1,6 +1,6 @@
 """Past records, checked and arranged for learning."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -20,6 +20,8 @@ FOLDS = 5
 _UNUSABLE = 1e-6
 _LOAD_UNITS = ("N", "kN", "lbf", "Pa", "kPa", "psi")
 
+Names = str | Channel | Iterable[str | Channel]
+
 
 def assign_folds(groups: Sequence[str], folds: int = FOLDS) -> Indices:
     """Each record's fold: the rank of its group's name, modulo the number of folds."""
@@ -27,9 +29,17 @@ def assign_folds(groups: Sequence[str], folds: int = FOLDS) -> Indices:
     return ranks % folds
 
 
-def as_names(names: Sequence[str]) -> list[str]:
+def as_names(names: Names | None) -> list[str]:
     """A lone name is a list of one, not a list of letters."""
-    return [names] if isinstance(names, str) else list(names)
+    if names is None:
+        return []
+    listed = [names] if isinstance(names, str | Channel) else names
+    return [name.name if isinstance(name, Channel) else str(name) for name in listed]
+
+
+def suspected_loads(spectra: Spectra) -> Flags:
+    """(channel,): those in units of force or pressure."""
+    return np.array([signal_unit(channel.unit) in _LOAD_UNITS for channel in spectra.channels])
 
 
 @dataclass(frozen=True)
@@ -44,13 +54,14 @@ class Roles:
     def assign(
         cls,
         spectra: Spectra,
-        outputs: Sequence[str],
-        inputs: Sequence[str] | None = None,
-        loads: Sequence[str] = (),
+        outputs: Names,
+        inputs: Names | None = None,
+        loads: Names = (),
     ) -> "Roles":
         """Without `inputs`, every channel that is neither an output nor a load is one."""
-        named = {"outputs": outputs, "inputs": inputs or (), "loads": loads}
-        named = {role: as_names(names) for role, names in named.items()}
+        named = {"outputs": as_names(outputs), "inputs": as_names(inputs), "loads": as_names(loads)}
+        if not named["outputs"]:
+            raise SettingsError("Name the channels to predict with --outputs.")
         found = {
             role: find_channels(
                 spectra.channels, names, spectra.source, f"Choose among them with --{role}."
@@ -67,7 +78,8 @@ class Roles:
                         "a predicted channel can't also be a known one."
                     )
                 role_by_position[position] = role
-        if not inputs:
+        _check_band_names(spectra, found["outputs"])
+        if not named["inputs"]:
             found["inputs"] = [n for n in range(len(spectra.channels)) if n not in role_by_position]
             _warn_of_loads(spectra, found["inputs"], found["outputs"])
         if not found["inputs"]:
@@ -75,6 +87,10 @@ class Roles:
                 f"{spectra.source} has no channel left to predict from. Name fewer outputs."
             )
         return cls(**found)
+
+    @property
+    def responses(self) -> list[int]:
+        return self.inputs + self.outputs
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +116,7 @@ class History:
     fold: Indices  # (record,)
     group_count: int
     silent_outputs: Flags  # (line, output): zero in every record
-    silent_inputs: Flags  # (line,): every input is zero in every record
+    silent_inputs: Flags  # (line, input)
     inputs: tuple[Channel, ...]
     outputs: tuple[Channel, ...]
     load_db: Floats | None = None  # (line, record, load)
@@ -108,7 +124,7 @@ class History:
 
     @classmethod
     def of(cls, spectra: Spectra, roles: Roles) -> "History":
-        _check_history(spectra, roles.inputs + roles.outputs + roles.loads)
+        check_history(spectra, roles.responses + roles.loads)
         input_db, input_silent = bridged_db(spectra.psd, roles.inputs)
         output_db, output_silent = bridged_db(spectra.psd, roles.outputs)
         dropped = np.zeros(input_db.shape[:2], bool)
@@ -127,7 +143,7 @@ class History:
             fold=assign_folds(spectra.groups),
             group_count=len(set(spectra.groups)),
             silent_outputs=np.asarray(output_silent.all(axis=1)),
-            silent_inputs=np.asarray(input_silent.all(axis=(1, 2))),
+            silent_inputs=np.asarray(input_silent.all(axis=1)),
             inputs=tuple(spectra.channels[n] for n in roles.inputs),
             outputs=tuple(spectra.channels[n] for n in roles.outputs),
             load_db=bridged_db(spectra.psd, roles.loads)[0] if roles.loads else None,
@@ -175,7 +191,7 @@ class History:
 
 
 def _warn_of_loads(spectra: Spectra, inputs: list[int], outputs: list[int]) -> None:
-    is_load = [signal_unit(channel.unit) in _LOAD_UNITS for channel in spectra.channels]
+    is_load = suspected_loads(spectra)
     suspects = [spectra.channels[n].name for n in inputs if is_load[n]]
     if suspects and outputs and not any(is_load[n] for n in outputs):
         warn(
@@ -184,7 +200,18 @@ def _warn_of_loads(spectra: Spectra, inputs: list[int], outputs: list[int]) -> N
         )
 
 
-def _check_history(spectra: Spectra, columns: list[int]) -> None:
+def _check_band_names(spectra: Spectra, outputs: list[int]) -> None:
+    names = {spectra.channels[n].key: spectra.channels[n].name for n in outputs}
+    if taken := [
+        names[key + end] for key in names for end in ("_low", "_high") if key + end in names
+    ]:
+        raise SettingsError(
+            f"The output {list_names(taken)} has the name of another output's band. Rename that "
+            "channel, or predict it with a model of its own."
+        )
+
+
+def check_history(spectra: Spectra, columns: Sequence[int]) -> None:
     groups = sorted(set(spectra.groups))
     if len(groups) < MIN_GROUPS:
         raise DataError(
@@ -193,7 +220,7 @@ def _check_history(spectra: Spectra, columns: list[int]) -> None:
             "groups. Add records of other events or runs."
         )
     for record, psd in enumerate(spectra.psd):
-        values = psd[:, columns]
+        values = psd[:, list(columns)]
         remedy = "Leave out that record, or that channel with --inputs."
         if np.isnan(values).any():
             line, column = np.argwhere(np.isnan(values))[0]

@@ -2,6 +2,9 @@
 
 The mean input level is taken out of inputs and outputs alike, so a load 10 dB louder gives a
 prediction 10 dB louder. The level returns as a feature, held within the history's range.
+
+So does the level's roughness. A model learns to smooth over the scatter between lines, and would
+otherwise smooth away a tone that the history never had.
 """
 
 from dataclasses import dataclass, replace
@@ -17,6 +20,7 @@ _OUTLINE_BANDS = 16
 _MOST_LANDMARKS = 256
 _MOST_REGIMES = 16
 _LEAST_SPREAD_DB = 0.1
+_TONE_DB = 3.0
 
 GROUPS = ("inputs", "level", "neighbours", "regime")
 
@@ -27,6 +31,13 @@ def _outline(db: Floats) -> Floats:
     levels = np.concatenate([band.mean(axis=0, dtype=np.float64) for band in bands], axis=-1)
     outline: Floats = levels - levels.mean(axis=1, keepdims=True)
     return outline
+
+
+def _level_and_roughness(db: Floats) -> Floats:
+    """(line, record, 3): the level, and the two steps from it to its nearer and wider means."""
+    level = db.mean(axis=-1)
+    near, far = (smooth(level, width) for width in (NEAR_LINES, FAR_LINES))
+    return np.stack([level, near - level, far - near], axis=-1)
 
 
 def _mean_square_gaps(rows: Floats, others: Floats) -> Floats:
@@ -75,7 +86,7 @@ class LineFeatures:
 
     mean: Floats  # (line, feature)
     scale: Floats  # (feature,)
-    level_range_db: Floats  # (line, 2)
+    level_range_db: Floats  # (line, 2, 3): least and most of the level and its roughness
     regimes: Regimes | None
     neighbours: bool
     removes_level: bool
@@ -85,11 +96,11 @@ class LineFeatures:
         cls, history: History, *, neighbours: bool, regime: bool, removes_level: bool
     ) -> "LineFeatures":
         db = history.readings.db
-        level = db.mean(axis=-1)
+        level = _level_and_roughness(db)
         raw = cls(
             mean=np.zeros((len(db), 1), np.float32),
             scale=np.ones(1, np.float32),
-            level_range_db=np.stack([level.min(axis=1), level.max(axis=1)], axis=-1),
+            level_range_db=np.stack([level.min(axis=1), level.max(axis=1)], axis=1),
             regimes=Regimes.fit(db) if regime else None,
             neighbours=neighbours,
             removes_level=removes_level,
@@ -121,7 +132,13 @@ class LineFeatures:
         return replace(self, mean=self.mean[lines], level_range_db=self.level_range_db[lines])
 
     def of(self, db: Floats) -> "FeatureView":
-        return FeatureView(self, db, None if self.regimes is None else self.regimes.locate(db))
+        regime = None if self.regimes is None else self.regimes.locate(db)
+        level = _level_and_roughness(db)
+        familiar = np.clip(level, self.level_range_db[:, :1], self.level_range_db[:, 1:])
+        # Far outside the history's range, none of the roughness is taken for scatter.
+        usual = self.level_range_db.mean(axis=1, keepdims=True)
+        scatter = (familiar - usual) / (1 + ((level - familiar) / _TONE_DB) ** 2)
+        return FeatureView(self, db, familiar[..., :1], (level - usual - scatter)[..., 1:], regime)
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,6 +147,8 @@ class FeatureView:
 
     recipe: LineFeatures
     db: Floats
+    familiar_level_db: Floats  # (line, record, 1)
+    excess_roughness_db: Floats  # (line, record, 2)
     regime: Floats | None
 
     def level_db(self, lines: slice) -> Floats:
@@ -140,11 +159,11 @@ class FeatureView:
     def features(self, lines: slice) -> Floats:
         """(line, record, feature)."""
         own, level = self.db[lines], self.level_db(lines)
-        lowest, highest = self.recipe.level_range_db[lines].T[..., None, None]
-        parts = [own - level, np.clip(level, lowest, highest)]
+        parts = [own - level, self.familiar_level_db[lines] * self.recipe.removes_level]
         if self.recipe.neighbours:
             near, far = (smooth(self.db, width, lines) for width in (NEAR_LINES, FAR_LINES))
-            parts += [near - own, far - near]
+            excess = self.excess_roughness_db[lines]
+            parts += [near - own - excess[..., :1], far - near - excess[..., 1:]]
         if self.regime is not None:
             parts.append(np.broadcast_to(self.regime, (len(own), *self.regime.shape)))
         values = np.concatenate(parts, axis=-1)

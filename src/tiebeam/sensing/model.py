@@ -9,6 +9,7 @@ from tiebeam.sensing.arrays import Flags, Floats
 from tiebeam.sensing.bands import Bands
 from tiebeam.sensing.methods.base import Effort, Predictor
 from tiebeam.sensing.monitor import Monitor
+from tiebeam.sensing.phases import Phases
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +38,10 @@ class SensorModel:
     from_psds: Validated
     from_cross: Validated | None  # used where a record has cross-spectra and every sensor works
     monitor: Monitor
+    phases: Phases | None  # with `from_cross`
     silent_outputs: Flags  # (line, output): zero throughout the history
-    silent_inputs: Flags  # (line,): all inputs were zero throughout the history
+    silent_inputs: Flags  # (line, input)
+    fingerprints: Floats  # (record, value): they tell a past record from a new one
 
     def describe(self) -> list[tuple[str, str]]:
         lines = self.frequency_hz

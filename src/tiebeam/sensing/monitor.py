@@ -12,6 +12,7 @@ from tiebeam.sensing.lines import smooth
 _LEAST_OFFSET_DB = 2.5
 _LEAST_MISFIT_RATIO = 1.3
 _NOVELTY_LINES = 4.0
+_LEAST_ROUGHNESS_DB = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,7 @@ class Evidence:
     scatter_db: Floats  # (known,): its typical departure from that offset
     certainty: Floats  # (known,): mean of 1/variance of that implied value
     own_level_db: Floats  # (known,)
+    roughness_db: float  # from line to line; it grows as a record gets shorter
 
     @classmethod
     def of(cls, given: Given, db: Floats) -> "Evidence":
@@ -33,6 +35,7 @@ class Evidence:
         certainty = given.joint.by_line(np.diagonal(given.precision, axis1=1, axis2=2))
         surprise = score / certainty
         offset = np.median(surprise, axis=0)
+        bends = abs(np.diff(deviation, 2, axis=0))
         return cls(
             level_db=float(level[0]),
             distance=np.maximum((score * deviation[:, 0]).mean(axis=-1), 1e-6),
@@ -40,11 +43,20 @@ class Evidence:
             scatter_db=abs(surprise - offset).mean(axis=0),
             certainty=certainty.mean(axis=0),
             own_level_db=deviation[:, 0].mean(axis=0) + level,
+            roughness_db=float(np.median(bends)) if bends.size else 0.0,
         )
 
     @property
     def misfit(self) -> float:
         return float(np.sqrt(self.distance).mean())
+
+    @property
+    def most_to_blame(self) -> int:
+        """One wrong sensor shifts what the others seem to read too, but explains the most."""
+        if len(self.offset_db) == 2:
+            # Each of two explains the other, so blame the one further from its past level.
+            return int(abs(self.own_level_db).argmax())
+        return int(((self.offset_db**2 + self.scatter_db**2) * self.certainty).argmax())
 
     @property
     def nearby_distance(self) -> Floats:
@@ -65,6 +77,7 @@ class Monitor:
     level_range_db: tuple[float, float]
     typical_misfit: float
     misfit_limit: float
+    roughest_db: float
     offset_limit_db: Floats  # (input,)
     typical_scatter_db: Floats  # (input,)
     certainty: Floats  # (input,), with every input alive
@@ -96,6 +109,7 @@ class Monitor:
             level_range_db=(float(levels.min()), float(levels.max())),
             typical_misfit=typical,
             misfit_limit=max(float(misfit_limit), _LEAST_MISFIT_RATIO * typical),
+            roughest_db=max(_LEAST_ROUGHNESS_DB, *(evidence.roughness_db for evidence in past)),
             offset_limit_db=np.maximum(offset_limit, _LEAST_OFFSET_DB),
             typical_scatter_db=np.mean([evidence.scatter_db for evidence in past], axis=0) + 0.01,
             certainty=Evidence.of(joint.given(inputs), db[:, :1]).certainty,

@@ -1,6 +1,5 @@
 """Which sensors to keep, and how well they predict the rest."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -9,15 +8,25 @@ import numpy as np
 
 from tiebeam.data.channel import find_channels
 from tiebeam.data.spectra import Spectra
-from tiebeam.errors import SettingsError, list_names
+from tiebeam.errors import SettingsError, list_names, warn
 from tiebeam.parallel import run_tasks
 from tiebeam.sensing.arrays import Flags
 from tiebeam.sensing.comparison import held_out_folds
 from tiebeam.sensing.decibels import bridged_db, to_psd
-from tiebeam.sensing.history import FOLDS, History, Readings, Roles, as_names
+from tiebeam.sensing.history import (
+    FOLDS,
+    History,
+    Names,
+    Readings,
+    Roles,
+    as_names,
+    suspected_loads,
+)
 from tiebeam.sensing.methods.ridge import Ridge
 from tiebeam.sensing.scores import error_db
+from tiebeam.sensing.screening import screened
 from tiebeam.sensing.selection import Unexplained, choose_sensors
+from tiebeam.sensing.welch import Data, as_spectra
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -80,27 +89,36 @@ class _Rules:
 
 
 def place_sensors(
-    spectra: Spectra,
+    data: Data,
     keep: int,
     *,
-    required: Sequence[str] = (),
-    forbidden: Sequence[str] = (),
-    outputs: Sequence[str] = (),
-    loads: Sequence[str] = (),
+    required: Names = (),
+    forbidden: Names = (),
+    outputs: Names = (),
+    loads: Names = (),
     folds: int = FOLDS,
 ) -> Placement:
     """Choose `keep` sensors to predict `outputs`, or else all the other points.
 
     `forbidden` points and `outputs` can't carry a sensor, and `loads` take no part.
     """
+    spectra = as_spectra(data)
 
-    def positions(names: Sequence[str], option: str) -> list[int]:
+    def positions(names: Names, option: str) -> list[int]:
         remedy = f"Choose among them with --{option}."
         return sorted(set(find_channels(spectra.channels, as_names(names), spectra.source, remedy)))
 
     left_out = positions(loads, "loads")
+    is_load = suspected_loads(spectra)
+    named = positions(required, "require") + positions(outputs, "outputs")
+    if not (left_out or is_load.all() or is_load[named].any()) and is_load.any():
+        left_out = np.flatnonzero(is_load).tolist()
+        warn(
+            f"{list_names(spectra.channels[n].name for n in left_out)} look like loads, and take "
+            "no part. If some are responses, name the true loads with --loads."
+        )
     names = [channel.name for n, channel in enumerate(spectra.channels) if n not in left_out]
-    spectra = spectra.select_channels(names)
+    spectra, _ = screened(spectra.select_channels(names), range(len(names)))
     must, targets = positions(required, "require"), positions(outputs, "outputs")
     barred = {*positions(forbidden, "forbid"), *targets}
     if both := [names[n] for n in must if n in barred]:

@@ -1,26 +1,26 @@
 """From a model and new spectra to a prediction."""
 
-from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 
 from tiebeam.data.channel import find_channels
 from tiebeam.data.spectra import Spectra
-from tiebeam.errors import DataError, list_names, warn
+from tiebeam.errors import DataError, warn
 from tiebeam.sensing.alignment import in_units_of, on_model_lines
 from tiebeam.sensing.arrays import Flags, Floats
 from tiebeam.sensing.decibels import NO_POWER_DB, bridged_db, to_psd
-from tiebeam.sensing.history import Readings, as_names
+from tiebeam.sensing.history import Names, Readings, as_names
 from tiebeam.sensing.model import SensorModel
 from tiebeam.sensing.prediction import Prediction
-from tiebeam.sensing.record_check import Inspector
+from tiebeam.sensing.record_check import Finding, Inspector
+from tiebeam.sensing.silence import Silence
 
 # A band this wide says that nothing is known, and keeps the bounds finite.
-_WIDEST_SPREAD_DB = 40.0
+_OPEN_DB = 40.0
 
 
-def predict_spectra(model: SensorModel, spectra: Spectra, dead: Sequence[str] = ()) -> Prediction:
+def predict_spectra(model: SensorModel, spectra: Spectra, dead: Names = ()) -> Prediction:
     """Predict the model's outputs. `dead` names inputs to do without, present or not."""
     spectra = in_units_of(on_model_lines(spectra, model), model.inputs + model.outputs)
     db, silent, columns = _read_inputs(model, spectra, dead)
@@ -28,46 +28,55 @@ def predict_spectra(model: SensorModel, spectra: Spectra, dead: Sequence[str] = 
     outputs = range(len(inputs), len(inputs) + len(model.outputs))
     inspector = Inspector(model.monitor, [channel.name for channel in model.inputs])
     variance_given = cache(lambda alive: inspector.given(alive).variance_db2(outputs))
+    if model.from_cross is not None and spectra.cross is None:
+        warn(
+            f"{spectra.source} holds no cross-spectra, so the transmissibility can't be used and "
+            "the band is wider. Time records give the better prediction."
+        )
 
-    verdicts = []
+    silences, verdicts, findings, phased = [], [], [], np.zeros(len(spectra.records), bool)
     for record, name in enumerate(spectra.records):
-        alive = _with_signal(model, spectra, record, silent)
-        verdict = inspector.examine(name, db[:, [record]], alive)
+        silences.append(silence := Silence.of(model, name, silent[:, record], spectra.source))
+        verdicts.append(verdict := inspector.examine(name, db[:, [record]], silence.alive))
+        findings += verdict.findings + silence.findings
         if lost := [n for n in inputs if n not in verdict.alive]:
             filled = inspector.given(verdict.alive).expected_db(db[:, [record]], lost)
             db[:, record, lost] = filled[:, 0]
-        verdicts.append(verdict)
+        elif model.phases is not None and spectra.cross is not None:
+            cross = spectra.cross[record][:, columns][..., columns]
+            fault = model.phases.fault(cross, inspector.names)
+            findings += [Finding(name, "phase", fault)] if fault else []
+            phased[record] = not fault
 
-    whole = np.array([verdict.alive == inputs for verdict in verdicts])
-    predicted_db, phased = _run_predictors(model, spectra, db, columns, whole)
+    predicted_db = _run_predictors(model, spectra, db, columns, phased)
     bands = tuple(((use and model.from_cross) or model.from_psds).bands for use in phased)
     spread_db = np.empty(predicted_db.shape, np.float32)
     for record, verdict in enumerate(verdicts):
         variances = variance_given(verdict.alive), variance_given(inputs)
-        spread_db[record] = np.minimum(
-            bands[record].spread_for(verdict, *variances), _WIDEST_SPREAD_DB
-        )
+        spread_db[record] = np.minimum(bands[record].spread_for(verdict, *variances), _OPEN_DB)
     quantiles = np.stack([band.quantiles for band in bands], axis=1)[:, :, None]
 
-    # No response where the history had none, or where every input has fallen silent.
-    quiet = model.silent_outputs | (silent.all(axis=2).T & ~model.silent_inputs)[..., None]
-    psd = np.where(quiet, 0, to_psd(predicted_db))
+    zero = np.stack([silence.zero for silence in silences])
+    psd = np.where(zero, 0, to_psd(predicted_db))
     low, high = (psd * 10 ** (quantile * spread_db / 10) for quantile in quantiles)
-    if (failed := (predicted_db <= NO_POWER_DB) & ~quiet).any():
+    if (failed := (predicted_db <= NO_POWER_DB) & ~zero).any():
         warn(
             f"The method '{model.method}' gives no positive PSD at {failed.mean():.1%} of the "
             "values, which are written as 0. Fit with the method auto instead."
         )
-        typical_db = inspector.given(inputs).expected_db(db, outputs).swapaxes(0, 1)
-        high = np.where(failed, to_psd(typical_db + 3 * np.sqrt(variance_given(inputs))), high)
+    if (unknown := failed | np.stack([silence.unknown for silence in silences])).any():
+        guess_db = inspector.given(inputs).expected_db(db, outputs).swapaxes(0, 1)
+        low = np.where(unknown, 0, low)
+        high = np.where(unknown, np.maximum(to_psd(guess_db + _OPEN_DB), high), high)
     return Prediction(
         psd=psd,
         low=low,
         high=high,
+        unknown=unknown,
         frequency_hz=model.frequency_hz,
         channels=model.outputs,
         records=spectra.records,
-        findings=tuple(finding for verdict in verdicts for finding in verdict.findings),
+        findings=tuple(findings),
         measured=_measured_outputs(model, spectra),
         spread_db=spread_db,
         bands=bands,
@@ -75,7 +84,7 @@ def predict_spectra(model: SensorModel, spectra: Spectra, dead: Sequence[str] = 
 
 
 def _read_inputs(
-    model: SensorModel, spectra: Spectra, dead: Sequence[str]
+    model: SensorModel, spectra: Spectra, dead: Names
 ) -> tuple[Floats, Flags, list[int]]:
     """Decibels and silence (line, record, input), and the columns that were read."""
     named_dead = find_channels(
@@ -98,45 +107,26 @@ def _read_inputs(
     shape = (len(model.frequency_hz), len(spectra.records), len(model.inputs))
     db, silent = np.zeros(shape, np.float32), np.ones(shape, bool)
     db[..., used], silent[..., used] = bridged_db(spectra.psd, columns)
+    if (model.silent_inputs[:, None] & ~silent).any():
+        # The model learned from bridges over these lines, so it must get bridges here too.
+        psd = spectra.psd[..., columns] * ~model.silent_inputs[:, used]
+        db[..., used] = bridged_db(psd, range(len(used)))[0]
     return db, silent, columns
 
 
-def _with_signal(
-    model: SensorModel, spectra: Spectra, record: int, silent: Flags
-) -> tuple[int, ...]:
-    """The inputs that carry a signal at most of the lines where any input does."""
-    heard = (~silent[:, record]).sum(axis=0)
-    dead = heard <= heard.max() / 2
-    if 2 * dead.sum() > len(dead):
-        names = list_names(model.inputs[n].name for n in np.flatnonzero(dead))
-        raise DataError(
-            f"{spectra.source}: record '{spectra.records[record]}' has no signal on {names}, "
-            "which is more than half of the model's inputs. Leave that record out, or fit a "
-            "model on the remaining sensors with --inputs."
-        )
-    return tuple(np.flatnonzero(~dead).tolist())
-
-
 def _run_predictors(
-    model: SensorModel, spectra: Spectra, db: Floats, columns: list[int], whole: Flags
-) -> tuple[Floats, Flags]:
-    """Decibels (record, line, output), and which records were predicted from cross-spectra."""
+    model: SensorModel, spectra: Spectra, db: Floats, columns: list[int], phased: Flags
+) -> Floats:
+    """Decibels (record, line, output). The `phased` records are predicted from cross-spectra."""
     predicted_db = np.empty((*db.shape[:2], len(model.outputs)), np.float32)
-    phased = np.zeros_like(whole)
-    if model.from_cross is not None and spectra.cross is None:
-        warn(
-            f"{spectra.source} holds no cross-spectra, so the transmissibility can't be used and "
-            "the band is wider. Time records give the better prediction."
-        )
-    elif model.from_cross is not None and spectra.cross is not None and whole.any():
-        phased = whole
+    if model.from_cross is not None and spectra.cross is not None and phased.any():
         cross = spectra.cross[phased][:, :, columns][..., columns].swapaxes(0, 1)
         readings = Readings(db[:, phased], cross)
         predicted_db[:, phased] = model.from_cross.predictor.predict_db(readings)
     if not phased.all():
         readings = Readings(db[:, ~phased])
         predicted_db[:, ~phased] = model.from_psds.predictor.predict_db(readings)
-    return predicted_db.swapaxes(0, 1), phased
+    return predicted_db.swapaxes(0, 1)
 
 
 def _measured_outputs(model: SensorModel, spectra: Spectra) -> Floats | None:

@@ -9,7 +9,7 @@ import numpy as np
 from tiebeam.data.channel import Channel
 from tiebeam.data.spectra import Spectra
 from tiebeam.errors import list_names, warn
-from tiebeam.sensing.arrays import Floats
+from tiebeam.sensing.arrays import Flags, Floats
 from tiebeam.sensing.bands import Bands
 from tiebeam.sensing.record_check import Finding
 from tiebeam.sensing.scores import Scores
@@ -27,6 +27,7 @@ class Prediction:
     psd: Floats  # (record, line, output)
     low: Floats
     high: Floats
+    unknown: Flags  # where nothing vouches for `psd`, and the band is open
     frequency_hz: Floats
     channels: tuple[Channel, ...]
     records: tuple[str, ...]
@@ -47,10 +48,9 @@ class Prediction:
             alike[finding.cause, finding.channel].append(finding)
         for findings in alike.values():
             for finding in findings[:_WARNINGS_OF_A_KIND]:
-                without = "without that sensor and " if finding.channel else ""
                 warn(
                     f"Record '{finding.record}' is unfamiliar: {finding.message}. "
-                    f"It is predicted {without}with a wider band."
+                    + finding.consequence
                 )
             if others := [finding.record for finding in findings[_WARNINGS_OF_A_KIND:]]:
                 warn(f"The same ({findings[0].cause}) holds for {list_names(others)}.")

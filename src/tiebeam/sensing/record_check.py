@@ -14,7 +14,15 @@ from tiebeam.sensing.monitor import Evidence, Monitor
 _LEVEL_MARGIN_DB = 6.0
 _LOST_SHAPE_RATIO = 2.5
 
-Cause = Literal["dead sensor", "rescaled sensor", "faulty sensor", "level", "changed structure"]
+Cause = Literal[
+    "dead sensor",
+    "rescaled sensor",
+    "faulty sensor",
+    "phase",
+    "level",
+    "changed structure",
+    "unknown lines",
+]
 Sensors = tuple[int, ...]  # positions among the inputs, in rising order
 
 
@@ -27,6 +35,15 @@ class Finding:
     message: str
     channel: str | None = None  # the input that the prediction did without
 
+    @property
+    def consequence(self) -> str:
+        if self.cause == "unknown lines":
+            return "Nothing is known there, so the band is open."
+        if self.cause == "phase":
+            return "It is predicted from its PSDs alone."
+        without = "without that sensor and " if self.channel else ""
+        return f"It is predicted {without}with a wider band."
+
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
@@ -35,6 +52,7 @@ class Verdict:
     novelty: Floats  # (line,)
     unexplained: Floats  # (line,): squared distance beyond what the history allows; mostly 0
     level_excess_db: float  # beyond the history's range, and at least 0
+    roughness_db: tuple[float, float]  # of this record, and of the roughest past one
 
 
 class Inspector:
@@ -50,7 +68,7 @@ class Inspector:
         monitor = self.monitor
         hear = cache(lambda sensors: Evidence.of(self.given(sensors), db))
         findings = [
-            Finding(record, "dead sensor", f"'{name}' has no signal: the sensor is dead", name)
+            Finding(record, "dead sensor", f"'{name}' has no signal, or gaps: a dead sensor", name)
             for n, name in enumerate(self.names)
             if n not in alive
         ]
@@ -79,7 +97,9 @@ class Inspector:
             findings.append(Finding(record, "changed structure", message))
         beyond = max(0, 1 - (monitor.misfit_limit / evidence.misfit) ** 2)
         novelty = evidence.novelty(monitor.typical_misfit)
-        return Verdict(alive, findings, novelty, beyond * evidence.nearby_distance, excess_db)
+        unexplained = beyond * evidence.nearby_distance
+        roughness_db = (evidence.roughness_db, monitor.roughest_db)
+        return Verdict(alive, findings, novelty, unexplained, excess_db, roughness_db)
 
     def _offset_excess(self, evidence: Evidence, sensors: Sensors) -> Floats:
         """Each sensor's offset over its limit, which loosens as other sensors are lost."""
@@ -95,12 +115,7 @@ class Inspector:
             offset = self._offset_excess(evidence, sensors).max() > 1
             if not offset and evidence.misfit <= self.monitor.misfit_limit:
                 break
-            # One wrong sensor shifts what the others seem to read too, but explains the most.
-            blame = (evidence.offset_db**2 + evidence.scatter_db**2) * evidence.certainty
-            if len(sensors) == 2:
-                # Each of two explains the other, so blame the one further from its past level.
-                blame = abs(evidence.own_level_db)
-            worst = int(blame.argmax())
+            worst = evidence.most_to_blame
             sensors = sensors[:worst] + sensors[worst + 1 :]
         return sensors
 

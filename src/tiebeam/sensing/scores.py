@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tiebeam.sensing.arrays import Floats
+from tiebeam.sensing.line_cells import line_widths_hz
 
 WORST_ERROR_DB = 40.0
 CLOSE_DB = 3.0
@@ -25,11 +26,6 @@ def rms(values: Floats, axis: int | tuple[int, ...] | None = None) -> Floats:
     counts = np.sum(~np.isnan(values), axis=axis)
     result: Floats = np.sqrt(np.nansum(values**2, axis=axis) / np.where(counts, counts, np.nan))
     return result
-
-
-def line_widths_hz(frequency_hz: Floats) -> Floats:
-    """The bandwidth that each line stands for. A lone line stands for 1 Hz."""
-    return np.gradient(frequency_hz) if len(frequency_hz) > 1 else np.ones(1)
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tiebeam.data.channel import Channel, as_channels, find_channels
-from tiebeam.data.units import convert
-from tiebeam.errors import DataError, list_names, warn
+from tiebeam.data.unit_names import is_known
+from tiebeam.data.units import convert, is_psd_unit
+from tiebeam.errors import DataError, warn
 from tiebeam.io.atomic import PathLike
 from tiebeam.io.options import DEFAULT_READING, ReadOptions
 from tiebeam.sensing.arrays import Floats
 from tiebeam.sensing.decibels import to_db
+from tiebeam.sensing.line_cells import cell_edges_hz
 from tiebeam.sensing.prediction import Prediction
 from tiebeam.sensing.readout import bounds_db
 
@@ -48,7 +50,13 @@ class Specification:
                 f"{self.source} has an empty, zero or negative value. Give frequencies above "
                 "0 Hz, and PSDs in linear units, not decibels."
             )
-        order = np.argsort(lines, kind="stable")
+        steps = np.diff(lines)
+        if (steps > 0).any() and (steps < 0).any() and len(set(lines)) < len(lines):
+            raise DataError(
+                f"{self.source} has a step, but its frequencies are out of order, so the step "
+                "could go either way. Sort the breakpoints by frequency."
+            )
+        order = np.arange(len(lines))[::-1] if (steps <= 0).all() else lines.argsort(kind="stable")
         checked = {"frequency_hz": lines[order], "psd": psd[order], "channels": channels}
         for name, value in checked.items():
             object.__setattr__(self, name, value)
@@ -57,19 +65,21 @@ class Specification:
     def read(cls, path: PathLike, options: ReadOptions = DEFAULT_READING) -> "Specification":
         """Read a table of a frequency column and one or more PSD columns."""
         from tiebeam.io.read import read_table
+        from tiebeam.io.tables.headings import Role, role_of
 
-        table = read_table(path, options)
-        columns = {Channel.parse(str(heading)): cells for heading, cells in table.items()}
-        if text := [c.name for c, cells in columns.items() if cells.dtype.kind not in "fiu"]:
-            raise DataError(
-                f"{path} has text in {list_names(text)}. Keep frequency and PSDs alone."
-            )
-        axes = [channel for channel in columns if re.match(r"freq|f$|hz$", channel.key)]
+        axes, columns = [], {}
+        for heading, cells in read_table(path, options).items():
+            channel, claim = Channel.parse(str(heading)), role_of(Channel.parse(str(heading)))
+            if cells.dtype.kind not in "fiu":
+                warn(f"{path}: the column '{channel.name}' holds text, and is not used.")
+            elif channel.key == "f" or (claim and claim[0] == Role.FREQUENCY):
+                axis = claim[1] if claim else channel
+                axes.append(convert(cells.to_numpy(float), axis, Channel("f", "Hz"), str(path)))
+            else:
+                columns[_with_psd_unit(channel, str(path))] = cells.to_numpy(float)
         if len(axes) != 1:
             raise DataError(f"{path} needs one frequency column. Name it frequency_hz.")
-        lines = columns.pop(axes[0]).to_numpy(np.float64)
-        lines = convert(lines, axes[0], Channel(axes[0].name, "Hz"), str(path))
-        return cls(lines, np.transpose(list(columns.values())), tuple(columns), str(path))
+        return cls(axes[0], np.transpose(list(columns.values())), tuple(columns), str(path))
 
     def limits(self, frequency_hz: Floats, outputs: tuple[Channel, ...]) -> Floats:
         """(line, output), in the outputs' units; NaN where the specification says nothing."""
@@ -80,23 +90,51 @@ class Specification:
             remedy = f"Name the columns of {self.source} after the outputs."
             positions = find_channels(outputs, names, "The prediction", remedy)
             column_by_output = {output: column for column, output in enumerate(positions)}
-        inside = (frequency_hz >= self.frequency_hz[0]) & (frequency_hz <= self.frequency_hz[-1])
         limits = np.full((len(frequency_hz), len(outputs)), np.nan)
         for output, column in column_by_output.items():
             values = self.psd[:, column].astype(np.float64)
             values = convert(values, self.channels[column], outputs[output], self.source)
-            logs = np.interp(
-                np.log(frequency_hz[inside]), np.log(self.frequency_hz), np.log(values)
-            )
-            limits[inside, output] = np.exp(logs)
+            limits[:, output] = self._at_lines(values, frequency_hz)
         return limits
+
+    def _at_lines(self, values: Floats, lines_hz: Floats) -> Floats:
+        """A step on a line takes its lower side, and a notch between lines binds the nearest."""
+        breaks_hz = self.frequency_hz
+        inside = (lines_hz >= breaks_hz[0]) & (lines_hz <= breaks_hz[-1])
+        limits = np.full(len(lines_hz), np.nan)
+        logs = np.interp(np.log(lines_hz[inside]), np.log(breaks_hz), np.log(values))
+        limits[inside] = np.exp(logs)
+        smooth = limits.copy()
+        for break_hz, value in zip(breaks_hz, values, strict=True):
+            after = int(np.searchsorted(lines_hz, break_hz))
+            nearest = int(abs(lines_hz - break_hz).argmin())
+            is_notch = 0 < after < len(lines_hz) and value < smooth[after - 1 : after + 1].min()
+            if is_notch or np.isclose(lines_hz[nearest], break_hz, rtol=1e-9, atol=0):
+                limits[nearest] = np.fmin(limits[nearest], value)
+        return limits
+
+
+def _with_psd_unit(channel: Channel, source: str) -> Channel:
+    """The heading, with a unit that follows the name without brackets split off."""
+    for gap in re.finditer(r"^|[ _,]+(?:in )?", "" if channel.unit else channel.name):
+        if is_known(unit := channel.name[gap.end() :]) and "/" in unit:
+            channel = Channel(channel.name[: gap.start()] or "limit", unit)
+            break
+    has_other_unit = re.search(r"(?<![a-z])(db|hz|g?rms)(?![a-z])", channel.key)
+    if not is_psd_unit(channel.unit) if channel.unit else has_other_unit:
+        raise DataError(
+            f"{source}: '{channel.heading}' is not a PSD in a known unit. Give linear values, "
+            "not decibels or slopes, under a heading such as 'limit [g^2/Hz]'."
+        )
+    return channel
 
 
 def margins(prediction: Prediction, specification: Specification) -> "pd.DataFrame":
     """The least headroom under the limit, for each record and output. Negative is an excess.
 
     The verdict is `within` or `exceeds` only where the 90% bounds agree, and an unfamiliar record
-    is never called `within`.
+    is never called `within`. Nor is one whose lines leave out a part of the specification: that
+    is `partly checked`.
     """
     import pandas as pd
 
@@ -107,9 +145,9 @@ def margins(prediction: Prediction, specification: Specification) -> "pd.DataFra
     asked = f"{specification.source} runs from {first:g} to {last:g} Hz"
     if np.isnan(limits).all():
         raise DataError(f"{asked}, but {covered}. Check the frequency unit.")
-    step_hz = np.diff(lines).max(initial=0)
-    if first < lines[0] - step_hz or last > lines[-1] + step_hz:
-        warn(f"{asked}, but {covered}. The margins say nothing about the rest.")
+    if is_partial := _leaves_out_a_part(lines, first, last):
+        gaps = " with gaps" * bool(lines[0] <= first and last <= lines[-1])
+        warn(f"{asked}, but {covered}{gaps}. The margins say nothing about the rest.")
     rows = []
     for record, name in enumerate(prediction.records):
         scenarios_db = to_db(prediction.scenarios(record))
@@ -121,9 +159,22 @@ def margins(prediction: Prediction, specification: Specification) -> "pd.DataFra
             low, high = bounds_db(
                 headroom_db.min(), least_db, prediction.bands[record].scenario_factor
             )
-            safe = low > 0 and name not in prediction.unfamiliar
-            verdict = "within" if safe else "exceeds" if high < 0 else "uncertain"
+            unknown = prediction.unknown[record, inside, n]
+            open_db = (limit_db - to_db(prediction.high[record, inside, n]))[unknown]
+            low = open_db.min(initial=low)
+            verdict = "exceeds" if high < 0 else "uncertain"
+            if low > 0 and name not in prediction.unfamiliar:
+                verdict = "partly checked" if is_partial else "within"
             figures = (lines[inside][headroom_db.argmin()], headroom_db.min(), low, high)
-            rows.append((name, prediction.channels[n].name, *map(float, figures), verdict))
-    figures_named = ["frequency_hz", "margin_db", "margin_low_db", "margin_high_db"]
-    return pd.DataFrame(rows, columns=["record", "channel", *figures_named, "verdict"])
+            checked = (*map(float, (*figures, *lines[inside][[0, -1]])), verdict)
+            rows.append((name, prediction.channels[n].name, *checked))
+    named = ["frequency_hz", "margin_db", "margin_low_db", "margin_high_db", "from_hz", "to_hz"]
+    return pd.DataFrame(rows, columns=["record", "channel", *named, "verdict"])
+
+
+def _leaves_out_a_part(lines_hz: Floats, first_hz: float, last_hz: float) -> bool:
+    """Whether some frequency from first to last is more than one line spacing from every line."""
+    lower, upper = cell_edges_hz(lines_hz)
+    starts = np.maximum(np.append(-np.inf, 2 * upper - lines_hz), first_hz)
+    ends = np.minimum(np.append(2 * lower - lines_hz, np.inf), last_hz)
+    return bool((starts < ends).any())

@@ -19,9 +19,10 @@ from tiebeam.sensing.methods.base import Effort
 from tiebeam.sensing.methods.table import PREDICTORS
 from tiebeam.sensing.model import SensorModel, Validated
 from tiebeam.sensing.monitor import Monitor
+from tiebeam.sensing.phases import Phases
 
 KIND = "sense"
-_PARTS = (SensorModel, Validated, Bands, Monitor, Joint, LineFeatures, Regimes, Effort)
+_PARTS = (SensorModel, Validated, Bands, Monitor, Phases, Joint, LineFeatures, Regimes, Effort)
 _CLASSES = {cls.__name__: cls for cls in (*_PARTS, *PREDICTORS, Channel, WelchSettings)}
 
 

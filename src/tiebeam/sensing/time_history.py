@@ -7,10 +7,10 @@ from tiebeam.data.recording import Recording
 from tiebeam.data.units import convert, signal_unit
 from tiebeam.errors import DataError, SettingsError, list_names, warn
 from tiebeam.sensing.alignment import welch_settings
+from tiebeam.sensing.line_cells import line_widths_hz
 from tiebeam.sensing.methods.transmissibility import TransmissibilityPredictor
 from tiebeam.sensing.model import SensorModel
 from tiebeam.sensing.predicting import predict_spectra
-from tiebeam.sensing.scores import line_widths_hz
 
 _LEAST_COHERENT_SHARE = 0.8
 
@@ -40,6 +40,11 @@ def predict_time_history(model: SensorModel, recording: Recording) -> Recording:
         raise DataError(
             f"{where} has a failed sensor, {list_names(failed)}, and a time history needs every "
             "input. Fit a model on the other sensors with --inputs."
+        )
+    if faults := [finding.message for finding in prediction.findings if finding.cause == "phase"]:
+        raise DataError(
+            f"{where}: {faults[0]}. A time history needs true phases. Correct the record, or fit "
+            "a model on the other sensors with --inputs."
         )
 
     lines, widths = model.frequency_hz, line_widths_hz(model.frequency_hz)

@@ -31,6 +31,8 @@ _DEFAULT_SEGMENTS_A_RECORD = 8  # which overlap to 15 averages
 _ALIAS_FREE_SHARE = 0.8  # of the Nyquist frequency; above it, anti-alias filters cut in
 _ON_LINE = 1e-6  # in lines: how far rounding may move a band's edge
 
+Data = Spectra | Recording | Sequence[Recording]
+
 
 def estimate_spectra(
     recordings: Recording | Iterable[Recording],
@@ -52,6 +54,18 @@ def estimate_spectra(
     parts = [stream_spectra(stream, welch, budget_bytes) for stream in streams]
     warn_all(note for stream in streams for note in stream.notes)
     return join_spectra(parts)
+
+
+def as_spectra(data: Data, welch: WelchSettings = DEFAULT_WELCH) -> Spectra:
+    if isinstance(data, Spectra):
+        return data
+    records = [data] if isinstance(data, Recording) else data
+    if not isinstance(records, Sequence) or not all(isinstance(r, Recording) for r in records):
+        raise DataError(
+            f"Sensing takes Spectra or Recordings, not {type(data).__name__}. "
+            "Read files with tiebeam.read_spectra."
+        )
+    return estimate_spectra(records, welch)
 
 
 def cross_budget_bytes(cross: bool | None) -> float:
