@@ -8,6 +8,7 @@ from sensing_growth import synthetic
 from tables import print_table
 
 import tiebeam
+from tiebeam.simulate.masonry.case_study.tables import load_case_study
 
 
 def on_each_device(work):
@@ -33,6 +34,16 @@ def sense(name, spectra, outputs):
     return name, *seconds, f"{np.sqrt(np.mean(gaps**2)):.1e} dB RMS, {gaps.max():.1e} dB at most"
 
 
+def diagnose(name, source, target):
+    def work():
+        classifier = tiebeam.DamageClassifier(random_state=0)
+        classifier.fit(source.features, source.labels, X_target=target.features)
+        return classifier.predict_proba(target.features)
+
+    gaps, *seconds = on_each_device(work)
+    return name, *seconds, f"probabilities {gaps.mean():.1e} on average, {gaps.max():.1e} at most"
+
+
 if __name__ == "__main__":
     print(f"JAX {jax.__version__} on {jax.devices('gpu')[0].device_kind}")
     rows = [
@@ -42,5 +53,6 @@ if __name__ == "__main__":
             synthetic(505, 256, 20, 4),
             ["c0", "c1", "c2", "c3"],
         ),
+        diagnose("diagnose, panel to facade", *map(load_case_study, ("panel", "facade"))),
     ]
     print_table("The default fit", ["Work", "CPU seconds", "GPU seconds", "Difference"], rows)

@@ -3,7 +3,16 @@
 from dataclasses import replace
 
 import numpy as np
-from sensing_tasks import LOADS, SHELL_OUTPUTS, Task, further_tasks, main_tasks, run_parts, shell
+from sensing_tasks import (
+    LOADS,
+    SHELL_OUTPUTS,
+    Task,
+    design_tasks,
+    further_tasks,
+    main_tasks,
+    run_parts,
+    shell,
+)
 from tables import print_table
 
 from tiebeam.sensing.methods.auto import NETWORKS, Auto
@@ -63,10 +72,7 @@ def ablation(data):
         "without power-sum": Auto(others={"frf": Frf()}),
         "without frf": Auto(others={"power-sum": PowerSum()}),
     }
-    tasks = main_tasks(data)
-    del tasks["Painter Street, time records"]
-    name = "Shell, 240 records in 3 regimes"
-    tasks[name] = further_tasks(data)[name]
+    tasks = design_tasks(data)
     by_task = [make().compare(variants).results for make in tasks.values()]
     rows = [(v, *(f"{results[v].scores.rms_db:.3f}" for results in by_task)) for v in variants]
     print_table("What each ingredient is worth, RMS dB", ["Variant", *tasks], rows)

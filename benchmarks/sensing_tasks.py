@@ -38,11 +38,11 @@ def shell(runs=14, seed=0, **tables):
     return tiebeam.simulate_shell(ShellDescription(**tables), runs=runs, seed=seed)
 
 
-def shell_regimes():
-    """240 records of a shell in three states: as built, 6% stiffer, and twice as damped."""
+def shell_regimes(runs=80, seed=20):
+    """A shell in three states: as built, 6% stiffer, and twice as damped."""
     states = ({}, {"youngs_modulus_pa": 222.6e9}, {"damping_ratio": 0.02})
     band = {"max_frequency_hz": 1600, "lines": 201}
-    parts = [shell(80, 20 + n, shell=state, measurement=band) for n, state in enumerate(states)]
+    parts = [shell(runs, seed + n, shell=state, measurement=band) for n, state in enumerate(states)]
     psd = np.concatenate([part.psd for part in parts])
     return tiebeam.Spectra(psd, parts[0].frequency_hz, parts[0].channels)
 
@@ -85,6 +85,23 @@ def further_tasks(data):
         "Shell, 6 records": lambda: Task(shell(6, 10, measurement=coarse), ("p3", "p4"), LOADS),
         "Shell, time records": lambda: Task(shell_from_records(), SHELL_OUTPUTS, LOADS),
         "Shell, 240 records in 3 regimes": lambda: Task(shell_regimes(), SHELL_OUTPUTS, LOADS),
+    }
+
+
+def design_tasks(data):
+    """Other outputs and seeds than the scored tasks', on which to judge `auto`'s ingredients."""
+    main = main_tasks(data)
+
+    def painter():
+        spectra = main["Painter Street, spectra"]().spectra
+        others = [c.name for c in spectra.channels if c.name not in PAINTER_OUTPUTS]
+        return Task(spectra.select_channels(others), ("ch09", "ch10", "ch11"))
+
+    return {
+        "Painter Street": painter,
+        "Gearbox": lambda: replace(main["Gearbox"](), outputs=("a2",)),
+        "Shell": lambda: Task(shell(14, 101, measurement={"lines": 401}), SHELL_OUTPUTS, LOADS),
+        "Shell in 3 regimes": lambda: Task(shell_regimes(20, seed=110), SHELL_OUTPUTS, LOADS),
     }
 
 

@@ -25,7 +25,8 @@ def originals(prints: Floats, known: Floats) -> list[list[int]]:
     """For each fingerprint, the positions of those among `known` that it equals."""
     from scipy.spatial import KDTree
 
-    return list(KDTree(known).query_ball_point(prints, _SAME_DB, p=np.inf, return_sorted=True))
+    tree = KDTree(known)
+    return [sorted(tree.query_ball_point(row, _SAME_DB, p=np.inf)) for row in prints]
 
 
 def with_copies_grouped(spectra: Spectra, columns: Sequence[int]) -> Spectra:

@@ -69,8 +69,7 @@ class Phases:
         found = coherency(cross[self.lines])
 
         def agreement_among(sensors: list[int]) -> Floats:
-            pairs = (slice(None), *np.ix_(sensors, sensors))
-            return agreement(found[pairs], self.usual[pairs])
+            return agreement(*(c[:, sensors][..., sensors] for c in (found, self.usual)))
 
         sensors, faults = list(range(len(names))), []
         while len(sensors) > 1:

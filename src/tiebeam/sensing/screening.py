@@ -86,14 +86,14 @@ def _wrong_levels(spectra: Spectra, columns: list[int]) -> dict[int, str]:
         for record in np.flatnonzero(is_offset(evidence).any(axis=1)).tolist()
     }
     still_offset = {
-        suspect: is_offset(hear([n for n in everyone if n != suspect], trusted)).any(axis=1)
+        suspect: is_offset(hear([n for n in everyone if n != suspect], trusted))
         for suspect in set(suspects.values())
     }
     return {
         record: f"'{spectra.channels[columns[suspect]].name}' reads "
         f"{evidence[record].offset_db[suspect]:+.0f} dB against the other channels"
         for record, suspect in suspects.items()
-        if not still_offset[suspect][record]
+        if not still_offset[suspect][record].any()
     }
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from tiebeam.errors import DataError, list_names
 from tiebeam.sensing.arrays import Flags, Floats
@@ -16,9 +17,8 @@ def _in_long_runs(flags: Flags) -> Flags:
     """The flags (line, channel) that stand in runs too long to bridge."""
     length = _LONGEST_BRIDGE + 1
     padded = np.pad(flags, ((length - 1, length - 1), (0, 0)))
-    whole = np.lib.stride_tricks.sliding_window_view(padded, length, axis=0).all(axis=-1)
-    covered: Flags = np.lib.stride_tricks.sliding_window_view(whole, length, axis=0).any(axis=-1)
-    return covered
+    whole = sliding_window_view(padded, length, axis=0).all(axis=-1)
+    return np.asarray(sliding_window_view(whole, length, axis=0).any(axis=-1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ class Silence:
     @classmethod
     def of(cls, model: SensorModel, record: str, silent: Flags, source: str) -> "Silence":
         """`silent` is (line, input)."""
-        all_silent, was_silent = silent.all(axis=1), model.silent_inputs.all(axis=1)
+        all_silent, was_silent = (np.asarray(s.all(axis=1)) for s in (silent, model.silent_inputs))
         expected = ~model.silent_inputs & ~all_silent[:, None]
         missing = silent & expected
         dead = 2 * missing.sum(axis=0) >= expected.sum(axis=0)
