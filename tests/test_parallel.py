@@ -196,6 +196,19 @@ def test_the_cursor_comes_back_once_the_results_are_taken_or_dropped(taken):
         assert screen.getvalue().count("\x1b[?25l") == screen.getvalue().count("\x1b[?25h") == 1
 
 
+# Each change of folder or cores starts new processes, so those tests come last.
+def test_there_is_at_most_one_process_a_core(monkeypatch):
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 2)
+    assert len(set(run(lambda _: time.sleep(0.05) or os.getpid(), range(12), jobs=6))) <= 2
+    assert run(lambda _: os.getpid(), range(2), jobs=1) == [os.getpid()] * 2
+
+
+def test_local_workers_follow_the_working_folder(tmp_path, monkeypatch):
+    run(abs, range(2), jobs=2)
+    monkeypatch.chdir(tmp_path)
+    assert run(lambda _: Path.cwd(), range(2), jobs=2) == [Path.cwd()] * 2
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="counts threads in /proc")
 def test_local_workers_share_the_cores_and_the_gpu(monkeypatch):
     def count_threads(number):
@@ -216,18 +229,6 @@ def test_local_workers_share_the_cores_and_the_gpu(monkeypatch):
     monkeypatch.setattr(joblib, "cpu_count", lambda: 3)
     monkeypatch.chdir(Path(__file__).parent)  # another folder gives fresh processes
     assert run(count_threads, range(2), jobs=2)[0] == (1, 1, "false")
-
-
-def test_local_workers_follow_the_working_folder(tmp_path, monkeypatch):
-    run(abs, range(2), jobs=2)
-    monkeypatch.chdir(tmp_path)
-    assert run(lambda _: Path.cwd(), range(2), jobs=2) == [Path.cwd()] * 2
-
-
-def test_there_is_at_most_one_process_a_core(monkeypatch):
-    monkeypatch.setattr(joblib, "cpu_count", lambda: 2)
-    assert len(set(run(lambda _: time.sleep(0.05) or os.getpid(), range(12), jobs=6))) <= 2
-    assert run(lambda _: os.getpid(), range(2), jobs=1) == [os.getpid()] * 2
 
 
 def test_a_killed_local_worker_gives_a_clear_error_and_the_next_call_works():
