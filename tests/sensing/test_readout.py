@@ -100,7 +100,7 @@ def test_a_specification_is_read_as_people_type_it(tmp_path):
 @pytest.mark.parametrize(
     "rows", ["20,-3\n50,6", "20,1", "20,1\n50,", "0,1\n50,1", "20,high\n50,low"]
 )
-@pytest.mark.filterwarnings("ignore:.*holds text")
+@pytest.mark.filterwarnings("ignore:.*holds no numbers")
 def test_a_bad_specification_is_refused(tmp_path, rows):
     path = tmp_path / "spec.csv"
     path.write_text(f"frequency_hz,psd\n{rows}\n")
@@ -115,7 +115,7 @@ def test_a_bad_specification_is_refused(tmp_path, rows):
 def test_units_without_brackets_count(tmp_path, prediction, heading):
     path = tmp_path / "spec.csv"
     path.write_text(f"freq_kHz;{heading};Remarks\n0.02;96.17;flat\n0.05;96.17;\n")
-    with pytest.warns(TiebeamWarning, match="'Remarks' holds text"):
+    with pytest.warns(TiebeamWarning, match="'Remarks' holds no numbers"):
         limits = Specification.read(path).limits(LINES_HZ, prediction.channels)
     assert limits[29] == pytest.approx([1, 1], rel=1e-4)
 
@@ -154,3 +154,10 @@ def test_a_gap_in_the_lines_holds_no_power_and_no_verdict(prediction):
     with pytest.warns(TiebeamWarning, match="with gaps"):
         table = margins(gapped, Specification([10, 150], [9, 9]))
     assert set(table["verdict"]) == {"partly checked"}
+
+
+def test_units_in_the_cells_of_a_specification_are_refused(tmp_path):
+    path = tmp_path / "spec.csv"
+    path.write_text("frequency_hz,y,z\n20,1,0.5 g2/Hz\n50,1,0.5 g2/Hz\n")
+    with pytest.raises(DataError, match="'z' holds"):
+        Specification.read(path)

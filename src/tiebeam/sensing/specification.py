@@ -70,8 +70,14 @@ class Specification:
         axes, columns = [], {}
         for heading, cells in read_table(path, options).items():
             channel, claim = Channel.parse(str(heading)), role_of(Channel.parse(str(heading)))
-            if cells.dtype.kind not in "fiu":
-                warn(f"{path}: the column '{channel.name}' holds text, and is not used.")
+            is_text = cells.dtype.kind not in "fiu"
+            if is_text and cells.str.match(r"[\d.]", na=False).all():
+                raise DataError(
+                    f"{path}: the column '{channel.name}' holds '{cells.iloc[0]}'. Give bare "
+                    "numbers, and put the unit in the heading, as in 'limit [g^2/Hz]'."
+                )
+            if is_text or cells.isna().all():
+                warn(f"{path}: the column '{channel.name}' holds no numbers, and is not used.")
             elif channel.key == "f" or (claim and claim[0] == Role.FREQUENCY):
                 axis = claim[1] if claim else channel
                 axes.append(convert(cells.to_numpy(float), axis, Channel("f", "Hz"), str(path)))
