@@ -120,10 +120,9 @@ def _change_sentences(diagnosis: Diagnosis) -> list[str]:
         c for c, position in zip(changes, positions, strict=True) if position == positions.max()
     ]
     first = min(worst, key=lambda change: change.time)
-    where = "" if first.group is None else f", in {first.group}"
-    return [
-        f"The first change to {_class_word(first.after)} came at time {moment(first.time)}{where}."
-    ]
+    where = "" if first.group is None else f", in group {first.group}"
+    when = f"{'on' if Clock.of(diagnosis).kind == 'date' else 'at time'} {moment(first.time)}"
+    return [f"The first change to {_class_word(first.after)} came {when}{where}."]
 
 
 def _driver_sentences(diagnosis: Diagnosis) -> list[str]:
@@ -194,7 +193,7 @@ def _late_alarms(diagnosis: Diagnosis) -> str:
         return ""
     if diagnosis.groups is None:
         return f": it is {_class_word(diagnosis.predicted[late[0]])}"
-    return f" in {listed(diagnosis.groups[late], 4)}"
+    return f" in group{'s' * (len(late) > 1)} {listed(diagnosis.groups[late], 4)}"
 
 
 def _model_doubts(model: DiagnosisModel) -> list[str]:

@@ -77,9 +77,7 @@ def _history(diagnosis: Diagnosis, labels: Array | None) -> Section:
         text += (
             "The state weighs a group's whole history: it never improves, nor follows one odd row. "
         )
-    text += (
-        "Where rows share a place, the figures show their mean probabilities and worst verdict. "
-    )
+    text += "Rows too close to draw apart show as their mean probabilities and worst verdict. "
     if not diagnosis.classes.is_ordered:
         text += "The classes have no order, so the last in the legend counts as the worst. "
     if len(groups) == 1 or len(diagnosis) < _SHORTEST_HISTORY * len(groups):
@@ -94,7 +92,9 @@ def _history(diagnosis: Diagnosis, labels: Array | None) -> Section:
                     "Verdicts of each group", draw, caption, True, rows_height_in(0.7 * len(shown))
                 )
             )
-        blocks += [Chart(name, partial(timeline, name)) for name in groups[:_MOST_TIMELINES]]
+        blocks += [
+            Chart(f"Group {name}", partial(timeline, name)) for name in groups[:_MOST_TIMELINES]
+        ]
         text += part_shown(_MOST_TIMELINES, len(groups), "groups' probabilities", "the worst first")
     if changes := diagnosis.changes:
         rank = {name: n for n, name in enumerate(groups)}

@@ -39,7 +39,11 @@ class Clock:
         if self.kind == "date":
             locator = dates.AutoDateLocator(self.zone, minticks=3, maxticks=7)
             ax.xaxis.set_major_locator(locator)
-            ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, self.zone))
+            formatter = dates.ConciseDateFormatter(locator, self.zone)
+            # A bare day of the month reads as a count.
+            formatter.formats[2] = formatter.zero_formats[2] = "%d %b"
+            formatter.offset_formats[2] = "%Y"
+            ax.xaxis.set_major_formatter(formatter)
         else:
             is_whole = not np.nan_to_num(self.position % 1).any()
             ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=is_whole))

@@ -97,7 +97,8 @@ def verdict_on(
 def doubts_about(prediction: Prediction, model: SensorModel) -> list[str]:
     alike = defaultdict(list)
     for finding in prediction.findings:
-        alike[finding.cause, finding.channel].append(finding)
+        if finding.cause != "unknown lines":  # those are named with the open band
+            alike[finding.cause, finding.channel].append(finding)
     doubts = []
     for first, *others in sorted(alike.values(), key=len, reverse=True)[:6]:
         text = f"Record {first.record} is unfamiliar: {first.message}. {first.consequence}"
@@ -105,7 +106,7 @@ def doubts_about(prediction: Prediction, model: SensorModel) -> list[str]:
         doubts.append(text + more * bool(others))
     if len(alike) > len(doubts):
         doubts.append(f"Other records are unfamiliar for {len(alike) - len(doubts)} more reasons.")
-    doubts += _open_band_doubts(prediction)
+    doubts = _open_band_doubts(prediction) + doubts
     if (scores := prediction.scores()) is not None:
         doubts += accuracy.score_doubts(scores)
     doubts += accuracy.size_doubts(held_out_db(prediction, model), "The model's held-out error")
@@ -118,7 +119,7 @@ def doubts_about(prediction: Prediction, model: SensorModel) -> list[str]:
 
 
 def _open_band_doubts(prediction: Prediction) -> list[str]:
-    is_open = prediction.unknown.any(axis=2)
+    is_open = np.asarray(prediction.unknown.any(axis=2))
     if not is_open.any():
         return []
     lines_hz = prediction.frequency_hz[is_open.any(axis=0)]
