@@ -2,7 +2,7 @@ PYTHON ?= python3
 DATA ?= ../shared/data
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint check-install bench images
 
 demo: .venv/.installed
 	$(BIN)/tiebeam demo
@@ -16,6 +16,18 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+check-install:
+	PYTHON=$(PYTHON) .ci/check-install
+
+bench: .venv/.installed-bench
+	$(BIN)/python benchmarks/sensing_speed.py --data "$(DATA)"
+	$(BIN)/python benchmarks/sensing_growth.py --data "$(DATA)"
+	$(BIN)/python benchmarks/diagnosis_speed.py --data "$(DATA)"
+	$(BIN)/python benchmarks/wall_speed.py
+
+images: demo
+	$(BIN)/python docs/images/draw.py tiebeam-demo
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
@@ -25,4 +37,10 @@ $(BIN)/python:
 
 .venv/.installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@ .venv/.installed
+
+# PyTorch goes first, so that no peer brings another release of it.
+.venv/.installed-bench: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet torch==2.13.0
+	$(BIN)/python -m pip install --quiet --editable '.[bench]'
 	touch $@ .venv/.installed
