@@ -8,6 +8,7 @@ import numpy as np
 from diagnosis_data import (
     DAMAGE_CLASSES,
     WALL_TASKS,
+    anonymous,
     fit,
     parser,
     scores,
@@ -59,6 +60,15 @@ def measure(task, method, seed):
     yield "Undamaged and slight rows alone", "called moderate or severe", serious
     found_later = 1 - scores(before, only(facade, 3)).missed_damage
     yield "Fitted on undamaged rows, given severe ones", "called damaged", found_later
+    found_later = 1 - scores(before, only(facade, 1)).missed_damage
+    yield "Fitted on undamaged rows, given slight ones", "called damaged", found_later
+    table = mixed(facade, [0], [1], seed)
+    missed = scores(fitted_on(table), table).missed_damage
+    yield "90% undamaged, the rest slight", "slight called undamaged", missed
+    table = only(facade, 3)
+    yield "Severe rows alone", "missed", scores(fitted_on(table), table).missed_damage
+    table = anonymous(undamaged, seed).take_rows(np.arange(40))
+    yield "40 undamaged rows alone", "false alarms", scores(fitted_on(table), table).false_alarms
     table = mixed(facade, [2, 3], [0, 1], seed)
     missed = scores(fitted_on(table), table).missed_serious_damage
     yield "90% moderate or severe", "those called undamaged", missed
@@ -97,7 +107,12 @@ def main():
                     values[target, what][method].append(value)
             for target, words, found in measure_healthy(task, seed):
                 healthy[target, words].append(
-                    (found.false_alarms, found.missed_serious_damage, found.missed_damage, found.macro_f1)
+                    (
+                        found.false_alarms,
+                        found.missed_serious_damage,
+                        found.missed_damage,
+                        found.macro_f1,
+                    )
                 )
         print_table(
             f"{task.name}: mean of {options.seeds} seeds",

@@ -102,7 +102,9 @@ def test_a_loaded_model_predicts_and_describes_the_same(fitted, target, tmp_path
     assert loaded.diagnose(target).to_frame().equals(fitted.diagnose(target).to_frame())
 
 
-@pytest.mark.parametrize("name", ["centre", "ensemble.members.0.1.0", "classes.labels", "check.low"])
+@pytest.mark.parametrize(
+    "name", ["centre", "ensemble.members.0.1.0", "classes.labels", "check.low"]
+)
 def test_a_model_whose_parts_do_not_fit_is_called_damaged(source, tmp_path, name):
     path = tmp_path / "model.tiebeam"
     DamageClassifier(**QUICK).fit(source[SENSORS], np.repeat([0, 1, 2], 100)).save(path)

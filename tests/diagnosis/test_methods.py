@@ -121,7 +121,13 @@ def test_training_is_stable_on_5000_features(method):
 def test_probabilities_match_how_often_they_come_true():
     def overlapping(seed, offset):
         return readings([400, 400, 400], seed, offset).assign(
-            **dict(zip(SENSORS[1:7], np.random.default_rng(seed + 9).normal(size=(6, 1200)), strict=True))
+            **dict(
+                zip(
+                    SENSORS[1:7],
+                    np.random.default_rng(seed + 9).normal(size=(6, 1200)),
+                    strict=True,
+                )
+            )
         )
 
     target = overlapping(1, 1.0)

@@ -18,11 +18,15 @@ def test_scores_agree_with_scikit_learn(pairs):
     found = score(truth, np.eye(3)[verdicts], ORDERED)
     present = np.unique(truth)
     assert found.accuracy == pytest.approx(metrics.accuracy_score(truth, verdicts))
-    assert found.balanced_accuracy == pytest.approx(metrics.balanced_accuracy_score(truth, verdicts))
+    assert found.balanced_accuracy == pytest.approx(
+        metrics.balanced_accuracy_score(truth, verdicts)
+    )
     assert found.macro_f1 == pytest.approx(
         metrics.f1_score(truth, verdicts, labels=present, average="macro")
     )
-    assert np.array_equal(found.confusion, metrics.confusion_matrix(truth, verdicts, labels=[0, 1, 2]))
+    assert np.array_equal(
+        found.confusion, metrics.confusion_matrix(truth, verdicts, labels=[0, 1, 2])
+    )
 
 
 def test_alarms_misses_and_calibration_by_hand():

@@ -15,7 +15,7 @@ from tiebeam.progress import task
 HALF_BATCH = 32  # rows of each structure in a step
 # Tables are padded to a few sizes, so that one compiled loop serves most fits.
 _SMALLEST_TABLE, _NARROW = 8192, 32
-_HEALTHY_MARGIN, _LARGEST_HEALTHY_BIAS = 0.25, 2.0
+_HEALTHY_MARGIN, _LARGEST_HEALTHY_BIAS = 0.5, 2.5
 _TEMPERATURES = np.geomspace(1, 8, 25)
 
 
@@ -46,7 +46,7 @@ def train_ensemble(problem: Problem, plan: Plan, rng: np.random.Generator) -> Tr
             logits.append(outputs(layers, draw.inputs(held_out[-1])))
             advance()
     labels, all_logits = problem.labels[np.concatenate(held_out)], np.vstack(logits)
-    temperature = _best_temperature(all_logits, labels, plan)
+    temperature = _best_temperature(all_logits, labels)
     ensemble = replace(ensemble, members=tuple(members), temperature=temperature)
     if plan.known_healthy_alarms is not None and len(problem.healthy):
         bias = _healthy_bias(ensemble.probabilities(problem.healthy), plan.known_healthy_alarms)
@@ -119,9 +119,7 @@ def _weights(plan: Plan, labels: Integers, size: int) -> tuple[Floats, Floats]:
     classes = labels.max() + 1
     source = np.eye(classes)[labels]
     label_weights, domain_weights = np.zeros((2, size, classes))
-    label_weights[: len(labels)] = source * (
-        1 if plan.class_weights is None else plan.class_weights
-    )
+    label_weights[: len(labels)] = source
     if plan.target_classes is None:
         domain_weights[:, 0] = 1
     else:
@@ -135,13 +133,11 @@ def _weights(plan: Plan, labels: Integers, size: int) -> tuple[Floats, Floats]:
     return label_weights, domain_weights
 
 
-def _best_temperature(logits: Floats, labels: Integers, plan: Plan) -> float:
+def _best_temperature(logits: Floats, labels: Integers) -> float:
     """The softening that fits held-out rows best. A shift never earns more confidence."""
     if not len(labels):
         return 1.0
     weights = 1 / np.bincount(labels)[labels]
-    if plan.class_weights is not None:
-        weights *= plan.class_weights[labels]
     rows = np.arange(len(labels))
     fits = [weights @ np.log(softmax(logits / t)[rows, labels] + 1e-9) for t in _TEMPERATURES]
     return float(_TEMPERATURES[np.argmax(fits)])

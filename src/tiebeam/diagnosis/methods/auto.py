@@ -23,7 +23,7 @@ _VERSIONS = 16
 # These three scale with the size of the shift, up to one deviation of the source.
 _ADVERSARIAL_WEIGHT, _NOISE, _NOISE_OF_AN_ABSENT_CLASS = 0.3, 0.3, 1.0
 _AGREEMENT_FOR_CONDITIONING = 0.85
-_FLATTENING, _LEANING = 0.3, 1.3
+_LEANING = 1.6
 _KNOWN_HEALTHY_ALARMS = 0.005
 _GOOD_ENOUGH = 0.9  # a mixture this accurate leaves a network nothing important to add
 
@@ -42,15 +42,14 @@ class Auto:
             if own < network - 1.5 * ACCURACY_MARGIN:
                 account = Account("none", reasons=(reasons.poor_mixture(own, network),))
                 return Plan(account, problem.source, known_healthy_alarms=_KNOWN_HEALTHY_ALARMS)
-        shares = _estimated_classes(problem, found)[: len(problem.target) or None].mean(axis=0)
-        # The shares are only a hint: a structure that is healthy today may be damaged tomorrow.
-        class_weights = np.sqrt(shares + 0.5 / len(shares))
+        target_classes = _estimated_classes(problem, found)
+        shares = target_classes[: len(problem.target) or None].mean(axis=0)
         unmoved = Plan(
             Account("none", reasons=reasons.unshifted(problem, shares), shares=shares),
             problem.source,
             versions=found.source[None],
             projection=found.projection,
-            class_weights=class_weights / class_weights.mean(),
+            target_classes=target_classes,
             known_healthy_alarms=_KNOWN_HEALTHY_ALARMS,
         )
         return (
@@ -59,21 +58,21 @@ class Auto:
 
 
 def _estimated_classes(problem: Problem, found: Survey) -> Floats:
-    """Probabilities (target row, class), with two known biases of the fits corrected.
+    """Probabilities (target row, class), with a known bias of the fits corrected.
 
-    Common classes take rows from rare ones. And on a mostly healthy target, the classes that
-    overlap with the healthy one take over its fringe.
+    On a mostly healthy target, the classes that overlap with the healthy one take over its fringe.
+    So a row leans toward healthy, the more so the more its likely damage overlaps.
     """
     probabilities = found.findings.probabilities
-    if not len(problem.target):
+    if not len(problem.target) or not problem.classes.has_healthy:
         return probabilities
-    shares = probabilities[: len(problem.target)].mean(axis=0)
-    probabilities /= (shares + 0.01) ** _FLATTENING
-    if problem.classes.has_healthy:
-        overlap = found.held_out[problem.labels == 0, 1:].mean(axis=0) + 1e-6
-        healthy_odds = max(1.0, shares[0] / (1.05 - shares[0]))
-        probabilities[:, 1:] /= healthy_odds ** (_LEANING * overlap / overlap.max())
-    return np.asarray(probabilities / probabilities.sum(axis=1, keepdims=True))
+    healthy, damaged = probabilities[:, 0], probabilities[:, 1:] + 1e-30
+    share = healthy[: len(problem.target)].mean()
+    overlap = found.held_out[problem.labels == 0, 1:].mean(axis=0) + 1e-6
+    nearness = damaged @ overlap / (damaged.sum(axis=1) * overlap.max())
+    leaning = max(1.0, share / (1.05 - share)) ** (_LEANING * nearness)
+    leant = np.column_stack([healthy * leaning, damaged])
+    return np.asarray(leant / leant.sum(axis=1, keepdims=True))
 
 
 def _adapted(
@@ -107,7 +106,6 @@ def _adapted(
         moved=moved,
         versions=versions,
         noise=size * (_NOISE + _NOISE_OF_AN_ABSENT_CLASS * absence),
-        target_classes=_estimated_classes(problem, found),
         is_conditioned=is_conditioned,
     )
 

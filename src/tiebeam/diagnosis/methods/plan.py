@@ -42,7 +42,6 @@ class Plan:
     versions: Floats | None = None
     projection: Floats | None = None  # (feature, input)
     noise: Floats | None = None  # (class,): deviation added to the source's inputs
-    class_weights: Floats | None = None  # (class,): in the label loss, with a mean of 1
     target_classes: Floats | None = None  # (row of all_target, class): estimated probabilities
     is_conditioned: bool = False  # with target_classes: an adversary for each class, or one
     known_healthy_alarms: float | None = None  # the share of known-healthy rows that may alarm

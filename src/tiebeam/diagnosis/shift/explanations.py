@@ -31,7 +31,7 @@ class Kind:
     """A kind of shift, and where its search starts."""
 
     words: str
-    start: Literal["unmoved", "all classes", "healthy"]
+    start: Literal["unmoved", "all classes", "equal classes", "healthy"]
     bend: float = _STIFF
     fits_gain: bool = False
     moves: bool = True
@@ -45,7 +45,7 @@ KINDS = (
     Kind("offsets, gains and a smooth bend", "unmoved", _SUPPLE, fits_gain=True),
     Kind("offsets and gains", "all classes", fits_gain=True),
     Kind("offsets, gains and a smooth bend", "all classes", _SUPPLE, fits_gain=True),
-    Kind("offsets, gains and a smooth bend", "all classes", _SUPPLE),
+    Kind("offsets, gains and a smooth bend", "equal classes", _SUPPLE),
     Kind("an offset", "healthy"),
     Kind("offsets and gains", "healthy", fits_gain=True),
 )
@@ -120,7 +120,7 @@ def _start(kind: Kind, mixture: ClassMixture, sample: Sample) -> Start:
     classes, width = sample.log_prior.shape[1], sample.rows.shape[1]
     shares, offset, gain = np.full(classes, 1 / classes), np.zeros(width), np.ones(width)
     pivot = sample.rows.mean(axis=0)
-    if kind.start == "all classes":
+    if kind.start in ("all classes", "equal classes"):
         mean, variance = mixture.moments(shares)
         offset, gain = pivot - mean, np.sqrt(variance / np.maximum(sample.rows.var(axis=0), 1e-12))
     elif kind.start == "healthy" and sample.is_known.any():
@@ -128,4 +128,5 @@ def _start(kind: Kind, mixture: ClassMixture, sample: Sample) -> Start:
     elif kind.start == "healthy":
         shares = 0.85 * np.eye(classes)[0] + 0.15 * shares
         offset = pivot - mixture.moments(shares)[0]
-    return Start(shares, offset, gain, kind.moves, kind.bend, kind.fits_gain)
+    is_even = kind.start == "equal classes"
+    return Start(shares, offset, gain, kind.moves, kind.bend, kind.fits_gain, is_even)

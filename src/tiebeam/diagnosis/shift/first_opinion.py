@@ -8,7 +8,7 @@ from tiebeam.diagnosis.shift.mixture import ClassMixture
 from tiebeam.diagnosis.shift.registration import Sample
 
 # The first opinion comes from the unmoved source, blurred by this variance and by the offset.
-_BLUR = 0.4
+_BLUR = 0.1
 _SHARE_POWER = 0.4
 # Overruling it costs evidence, less so toward healthy, and less so the further off the target is.
 _OPINION_WEIGHT, _LEAST_BELIEF, _LEAST_HEALTHY_BELIEF, _CREDIBLE_OFFSET = 0.5, 0.05, 0.1, 1.3
@@ -25,10 +25,11 @@ def with_first_opinion(
     means = (mixture.membership * mixture.weights[:, None]).T @ mixture.centres
     rows = np.vstack([target, healthy])
     seen = rows
-    if len(healthy) and np.mean(mixture.classify(healthy, _BLUR).argmax(axis=1) == 0) < 0.8:
+    if len(healthy) and np.mean(mixture.classify_blurred(healthy, _BLUR).argmax(axis=1) == 0) < 0.8:
         seen = rows - healthy.mean(axis=0) + means[0]
     offset = _offset_past_shares(means, seen)
-    opinion = _at_own_shares(mixture.classify(seen[: len(target)], _BLUR + offset**2), has_healthy)
+    blurred = mixture.classify_blurred(seen[: len(target)], _BLUR + offset**2)
+    opinion = _at_own_shares(blurred, has_healthy)
     least = np.full(len(means), _LEAST_BELIEF)
     least[0] = _LEAST_HEALTHY_BELIEF if has_healthy else _LEAST_BELIEF
     credibility = 1 / (1 + (offset / _CREDIBLE_OFFSET) ** 4)
@@ -38,16 +39,17 @@ def with_first_opinion(
 
 
 def _at_own_shares(probabilities: Floats, has_healthy: bool) -> Floats:
-    """The share correction of Saerens et al. (2002), in full only for healthy against damaged.
+    """The share correction of Saerens et al. (2002), damped.
 
-    Under a shift, the full correction lets one damage class swallow its neighbours.
+    Under a shift, the full correction lets one class swallow its neighbours. Only a healthy
+    majority gets its odds in full, because most structures are healthy.
     """
     corrected = probabilities
     for _ in range(20 if len(probabilities) else 0):
         shares = corrected.mean(axis=0) + 0.02
         damped = shares**_SHARE_POWER
         if has_healthy:
-            damped = np.append(shares[0], damped[1:] * shares[1:].sum() / damped[1:].sum())
+            damped[0] *= max(1, shares[0] / shares[1:].sum())
         corrected = probabilities * damped
         corrected /= corrected.sum(axis=1, keepdims=True)
     return corrected

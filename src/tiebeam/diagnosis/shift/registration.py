@@ -4,7 +4,7 @@ The centres move together, under a Gaussian-process prior as in coherent point d
 Song 2010), while the class shares are free. So a class that the target lacks needn't move onto
 the target's rows: it gets no share. The model for a target row x from centre c is
 
-    pivot + (x - pivot) * gain  ~  Student-t(centre_c + move_c, scatter).
+    pivot + (x - pivot) * gain  ~  Student-t(centre_c + move_c, scale_c * scatter).
 """
 
 from dataclasses import dataclass, replace
@@ -13,12 +13,11 @@ import numpy as np
 from scipy.special import gammaln
 
 from tiebeam.diagnosis.arrays import Floats, Mask, squared_distances
-from tiebeam.diagnosis.shift.mixture import ClassMixture
+from tiebeam.diagnosis.shift.mixture import DEGREES_OF_FREEDOM, ClassMixture
 
 # Readings of one structure depend on each other, so more rows than this add no certainty.
 INDEPENDENT_ROWS = 300
-_ROUNDS, _FIRST_GAIN_ROUND, _LAST_WARM_ROUND = 25, 8, 20
-_DEGREES_OF_FREEDOM = 8.0
+_ROUNDS, _FIRST_GAIN_ROUND, _EVEN_ROUNDS, _LAST_WARM_ROUND = 25, 8, 12, 20
 _OFFSET_DEVIATION, _LOG_GAIN_DEVIATION = 0.3, 0.2
 _PRIOR_ROWS_A_CLASS = 2.0
 _PRIOR_ROWS_WITHIN_CLASS = 20.0
@@ -44,6 +43,7 @@ class Start:
     moves: bool
     bend: float  # prior deviation of the moves that differ between centres
     fits_gain: bool
+    starts_even: bool = False  # the first rounds give every class as many rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,14 +71,15 @@ class Registration:
         A fit spends most of its time here, hence single precision and rows on the last axis.
         """
         whiten = np.linalg.cholesky(np.linalg.inv(self.scatter))
-        distances = _DEGREES_OF_FREEDOM + squared_distances(
+        scales = self.mixture.scales[:, None].astype(np.float32)
+        distances = DEGREES_OF_FREEDOM * scales + squared_distances(
             (self.mixture.centres + self.moves - self.pivot) @ whiten,
             (sample.rows - self.pivot) @ (self.gain[:, None] * whiten),
         ).astype(np.float32)
-        power = _DEGREES_OF_FREEDOM + len(whiten)
+        power = DEGREES_OF_FREEDOM + len(whiten)
         log_prior = sample.log_prior.T + np.log(self.shares)[:, None] * ~sample.is_known
         terms = log_prior.astype(np.float32)[self.mixture.classes] - power / 2 * np.log(distances)
-        terms += np.log(self.weights, dtype=np.float32)[:, None]
+        terms += np.log(self.weights[:, None] * scales ** (DEGREES_OF_FREEDOM / 2), dtype="f4")
         largest = terms.max(axis=0)
         densities = np.exp(np.maximum(terms - largest, -40))
         totals = densities.sum(axis=0)
@@ -111,7 +112,7 @@ def register(mixture: ClassMixture, sample: Sample, start: Start) -> Registratio
     count, width = sample.rows.shape
     worth = min(1.0, INDEPENDENT_ROWS / count)  # of one row
     kernel = _kernel(mixture.centres, start)
-    source_scatter = mixture.covariance * (1 - 2 / _DEGREES_OF_FREEDOM)
+    source_scatter = mixture.covariance * (1 - 2 / DEGREES_OF_FREEDOM)
     # A blurred start lets centres find rows that are far off; the blur then fades.
     blur = (0.25 + 2 * start.bend**2) * np.eye(width) * start.moves
     fit = Registration(
@@ -126,6 +127,8 @@ def register(mixture: ClassMixture, sample: Sample, start: Start) -> Registratio
     centred, cost = sample.rows - fit.pivot, 0.0
     for turn in range(_ROUNDS):
         belonging, robustness, _ = fit.expect(sample)
+        if start.starts_even and turn < _EVEN_ROUNDS:
+            belonging = _evened(belonging, mixture)
         fit, cost = _update_shares(fit, worth * belonging, sample.is_known)
         if not start.moves:
             continue
@@ -141,6 +144,15 @@ def register(mixture: ClassMixture, sample: Sample, start: Start) -> Registratio
         cost += _gain_cost(fit.gain, worth * count)
     evidence = likelihood - _divergence(source_scatter, fit.scatter) - cost / (worth * count)
     return replace(fit, evidence=evidence)
+
+
+def _evened(belonging: Floats, mixture: ClassMixture) -> Floats:
+    """Sinkhorn's scaling toward equal classes. It finds a class that has moved far away."""
+    by_class = mixture.membership.T @ belonging
+    factors = np.ones(len(by_class))
+    for _ in range(10):
+        factors = 1 / (by_class @ (1 / (factors @ by_class)))
+    return np.asarray(belonging * factors[mixture.classes, None] / (factors @ by_class))
 
 
 def _kernel(centres: Floats, start: Start) -> Floats:
