@@ -68,7 +68,7 @@ def ablation(data):
         "without neighbouring lines": Auto(ridge=Ridge(neighbours=False)),
         "without the regime": Auto(ridge=Ridge(regime=False)),
         "without level handling": Auto(ridge=Ridge(removes_level=False)),
-        "without record weights": Auto(weighs_records=False),
+        "without broad and narrow ridge": Auto(poolings={}),
         "without power-sum": Auto(others={"frf": Frf()}),
         "without frf": Auto(others={"power-sum": PowerSum()}),
     }

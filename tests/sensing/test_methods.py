@@ -95,7 +95,7 @@ def test_held_out_values_never_see_their_own_outputs(method):
 @pytest.mark.parametrize("method", ["auto", "independent", "linear"])
 def test_blocks_of_lines_give_the_same_model_as_one_pass(method, service, monkeypatch):
     whole = predict_spectra(fit_model(campaign(), OUTPUTS, method=method), service)
-    monkeypatch.setattr(lines.blocks, "__defaults__", (1,))
+    monkeypatch.setattr(lines, "_VALUES_A_BLOCK", 1)
     monkeypatch.setattr(sweep, "_VALUES_A_CALL", 30_000 if method == "auto" else 12_000)
     pieces = predict_spectra(fit_model(campaign(), OUTPUTS, method=method), service)
     assert pieces.psd == pytest.approx(whole.psd, rel=5e-3)

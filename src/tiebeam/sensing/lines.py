@@ -13,9 +13,9 @@ _VALUES_A_BLOCK = 4_000_000
 _STRETCHES = 8
 
 
-def blocks(line_count: int, values_a_line: int, budget: int = _VALUES_A_BLOCK) -> Iterator[slice]:
+def blocks(line_count: int, values_a_line: int, least: int = 0) -> Iterator[slice]:
     """Consecutive runs of lines, each within a budget of array elements."""
-    size = max(8, budget // max(1, values_a_line))
+    size = max(8, least, _VALUES_A_BLOCK // max(1, values_a_line))
     for start in range(0, line_count, size):
         yield slice(start, min(start + size, line_count))
 

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _POINTS_ON_CURVE = 8
+_TUNING_LINES = 64  # fewer than usual, since there is a fit for each fold and number of sensors
 
 
 @dataclass(frozen=True)
@@ -151,7 +152,8 @@ def place_sensors(
 
 def held_out_squares(past: Spectra, new: Spectra, roles: Roles) -> tuple[float, int]:
     """The sum and count of `ridge`'s squared errors on `new`, when fitted on `past`."""
-    predictor = Ridge().fit(History.of(past, roles), seed=0).predictor
+    history = History.of(past, roles)
+    predictor = Ridge().tune(history, _TUNING_LINES).fit(history).predictor
     predicted = to_psd(predictor.predict_db(Readings(bridged_db(new.psd, roles.inputs)[0])))
     errors = error_db(predicted.swapaxes(0, 1), new.psd[..., roles.outputs])
     return float(np.nansum(errors**2)), int((~np.isnan(errors)).sum())

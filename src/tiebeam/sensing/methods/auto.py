@@ -24,8 +24,10 @@ class Auto(Method):
     """The fields exist so that benchmarks can take one ingredient away at a time."""
 
     ridge: Ridge = field(default_factory=Ridge)
+    poolings: Mapping[str, float] = field(
+        default_factory=lambda: {"broad ridge": 8.0, "narrow ridge": 0.25}
+    )
     networks: Networks | None = NETWORKS
-    weighs_records: bool = True
     others: Mapping[str, Method] = field(
         default_factory=lambda: {"power-sum": PowerSum(), "frf": Frf()}
     )
@@ -33,18 +35,10 @@ class Auto(Method):
     def fit(self, history: History, seed: int) -> Fit:
         with task("Fitting the direct methods"):
             settings = self.ridge.tune(history)
-            ridge = settings.fit(history)
-            if self.weighs_records:
-                weighted = _trusting_steady_records(history, ridge)
-                refitted = settings.fit(weighted)
-                errors = [history.squared_error(fit.held_out_db) for fit in (refitted, ridge)]
-                if errors[0] < errors[1]:
-                    said = {
-                        "records": "weighted by how well they are predicted",
-                        **refitted.choices,
-                    }
-                    history, ridge = weighted, replace(refitted, choices=said)
-            fits = {"ridge": ridge}
+            fits = {"ridge": settings.fit(history)}
+            # Some of a structure's behaviour changes from line to line, and some only slowly.
+            for name, ratio in self.poolings.items():
+                fits[name] = replace(settings.pooled_wider(history, ratio).fit(history), choices={})
             others = {
                 n: m.fit(history, seed) for n, m in self.others.items() if not m.lacks(history)
             }
@@ -56,14 +50,6 @@ class Auto(Method):
             )
             fits["network"] = self.networks.fit_features(history, features, seed)
         return blend_with_phases(history, fits | others, seed)
-
-
-def _trusting_steady_records(history: History, fit: Fit) -> History:
-    """Weigh each record by its inverse error variance: short or noisy records teach less."""
-    squares = np.square(history.errors_db(fit.held_out_db)).sum(axis=(0, 2), dtype=np.float64)
-    variance = squares / history.scored().sum(axis=(0, 2)) + 1e-6
-    weights = np.clip(np.median(variance) / variance, 1 / _MOST_EMPHASIS, _MOST_EMPHASIS)
-    return replace(history, usable=(history.usable * weights / weights.mean()).astype("f4"))
 
 
 def blend_with_phases(history: History, fits: dict[str, Fit], seed: int) -> Fit:

@@ -19,6 +19,7 @@ _SMOOTHINGS = (0.0, 0.25, 0.5, 0.75, 1.0)
 _MEAN_WIDTH = 2.0
 _TUNING_LINES = 256
 _TUNING_VALUES = 4_000_000
+_POOLED_VALUES = 36_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +101,12 @@ class RidgeSettings:
         """(feature,): small for the features that proved useful."""
         return np.array([self.values[name] for name in GROUPS])[self.group]
 
+    def pooled_wider(self, history: History, ratio: float) -> "RidgeSettings":
+        """With more lines behind each estimate, it needs less of a penalty."""
+        width = min(max(self.width, 1) * ratio, _widest(history, self.features))
+        penalties = {name: self.values[name] / max(ratio, 0.5) for name in GROUPS}
+        return replace(self, values=self.values | penalties | {"width": width})
+
     def describe(self) -> str:
         named = ", ".join(
             f"{GROUPS[n]} {self.values[GROUPS[n]]:.3g}" for n in np.unique(self.group)
@@ -111,7 +118,9 @@ class RidgeSettings:
         view, count = self.features.of(history.readings.db), self.features.count
         coefficients = np.empty((history.line_count, count + 1, len(history.outputs)), "f4")
         held_out_db = np.empty_like(history.output_db)
-        for lines in blocks(history.line_count, _values_a_line(history, self.features)):
+        size = _values_a_line(history, self.features)
+        # Short blocks would spend their time on the lines around them.
+        for lines in blocks(history.line_count, size, least=int(3 * self.width)):
             block = _Block.gather(history, view, lines, (self.width,))
             by_split, predicted = block.solve(self, slice(None))
             coefficients[lines] = by_split[:, 0]
@@ -132,13 +141,14 @@ class Ridge(Method):
     def fit(self, history: History, seed: int) -> Fit:
         return self.tune(history).fit(history)
 
-    def tune(self, history: History) -> RidgeSettings:
+    def tune(self, history: History, most_lines: int = _TUNING_LINES) -> RidgeSettings:
         features = LineFeatures.fit(history, **vars(self))
         view = features.of(history.readings.db)
         group = features.group_of_features(len(history.inputs))
-        wanted = min(_TUNING_LINES, max(16, _TUNING_VALUES // _values_a_line(history, features)))
+        wanted = min(most_lines, max(16, _TUNING_VALUES // _values_a_line(history, features)))
+        widths = tuple(width for width in _WIDTHS if width <= _widest(history, features))
         sample = [
-            _Block.gather(history, view, lines, _WIDTHS)
+            _Block.gather(history, view, lines, widths)
             for lines in stretches(history.line_count, wanted)
         ]
 
@@ -149,10 +159,15 @@ class Ridge(Method):
                 total += history.squared_error(own_fold(history, by_fold), block.lines)
             return total
 
-        ladders = {"width": _WIDTHS} | {GROUPS[n]: _PENALTIES for n in np.unique(group)}
+        ladders = {"width": widths} | {GROUPS[n]: _PENALTIES for n in np.unique(group)}
         ladders["smoothing"] = _SMOOTHINGS
         start = {"width": 2.0, "smoothing": 0.0} | dict.fromkeys(GROUPS, 1.0)
         return RidgeSettings(features, group, descend(held_out_error, ladders, start))
+
+
+def _widest(history: History, features: LineFeatures) -> float:
+    """The width at which a block and the lines around it, nine widths in all, fit in memory."""
+    return float(np.clip(_POOLED_VALUES // (9 * _values_a_line(history, features)), 2, 64))
 
 
 def _values_a_line(history: History, features: LineFeatures) -> int:
