@@ -53,6 +53,8 @@ def wall_rows(task, methods, seeds):
 
     for method in methods:
         yield row(title(method), [run(task, method, seed) for seed in seeds])
+    if not set(methods) & set(OWN):
+        return
     rest, healthy = split_off_healthy(task.target)
     found = [run(replace(task, target=rest), "healthy-align", seed, healthy) for seed in seeds]
     yield row("`healthy-align`", found)

@@ -8,7 +8,6 @@ import numpy as np
 from diagnosis_data import (
     DAMAGE_CLASSES,
     WALL_TASKS,
-    anonymous,
     fit,
     parser,
     scores,
@@ -67,8 +66,14 @@ def measure(task, method, seed):
     yield "90% undamaged, the rest slight", "slight called undamaged", missed
     table = only(facade, 3)
     yield "Severe rows alone", "missed", scores(fitted_on(table), table).missed_damage
-    table = anonymous(undamaged, seed).take_rows(np.arange(40))
-    yield "40 undamaged rows alone", "false alarms", scores(fitted_on(table), table).false_alarms
+    # Each seed takes other runs. One run is one building, with one or two dozen such rows.
+    runs = [facade.take_rows(facade.groups == g) for g in np.unique(facade.groups)[seed % 5 :: 5]]
+    for table in (only(run, 0) for run in runs):
+        alarms = scores(fitted_on(table), table).false_alarms
+        yield "One run's undamaged rows alone", "false alarms", alarms
+    for table in (only(run, 2, 3) for run in runs):
+        missed = scores(fitted_on(table), table).missed_damage
+        yield "One run's moderate and severe rows alone", "missed", missed
     table = mixed(facade, [2, 3], [0, 1], seed)
     missed = scores(fitted_on(table), table).missed_serious_damage
     yield "90% moderate or severe", "those called undamaged", missed

@@ -44,7 +44,7 @@ def test_a_fit_carries_on_without_dead_sensors(fit, failure):
     with pytest.warns(TiebeamWarning, match="'s1', 's2'.*fitted on the other sensors"):
         classifier = fit(healthy)
     assert [sensor.name for sensor in classifier.model_.sensors] == SENSORS[2:]
-    assert accuracy(classifier, healthy) > 0.97
+    assert accuracy(classifier, healthy) > 0.95  # the 2.8 deviations left would mistake 8%
 
 
 @pytest.mark.parametrize("shuffled", [False, True])
@@ -62,8 +62,46 @@ def test_coarse_readings_flags_and_repeated_rows_are_no_faults(source):
     classifier = DamageClassifier(**QUICK).fit(flagged)
     healthy = readings([300], seed=4).assign(door=0)
     with warnings.catch_warnings(action="error"):
-        for table in (healthy.round(0), healthy.round(1), pd.concat([healthy[:1]] * 80)):
+        for table in (healthy.round(0), healthy.round(1)):
             assert not classifier.diagnose(table).dead.any()
+    with pytest.warns(TiebeamWarning, match="80 rows in a row are equal"):
+        assert not classifier.diagnose(pd.concat([healthy[:1]] * 80)).dead.any()
+
+
+@pytest.mark.parametrize("code", [0.0, -9999.0])
+def test_a_logger_that_is_down_gives_no_verdict(fitted, target, code):
+    table = target.copy()
+    table.loc[3, SENSORS] = code
+    with pytest.warns(TiebeamWarning) as caught:
+        assert np.flatnonzero(fitted.diagnose(table).verdicts < 0).tolist() == [3]
+    assert "data row 4" in str(caught[-1].message)
+
+
+@pytest.mark.parametrize("loose", [["s1"], ["s1", "s5"]])
+def test_the_other_sensors_outvote_one_that_gives_only_noise(fitted, loose):
+    table = readings([100, 0, 50], seed=2, offset=1.5)
+    table[loose] = np.random.default_rng(0).normal(75, 0.5, (150, len(loose)))
+    with pytest.warns(TiebeamWarning, match="'s1'.* outvoted"):
+        frame = fitted.diagnose(table).to_frame()
+    assert np.mean(frame["predicted"][:100] != "healthy") < 0.1
+    assert np.mean(frame["predicted"][100:] != "healthy") > 0.95
+    assert frame["unfamiliar"].all()
+
+
+def test_a_sensor_that_alone_shows_damage_is_never_outvoted():
+    rng = np.random.default_rng(0)
+    labels, rows = np.arange(400) % 2, rng.normal(size=(400, 8))
+    rows[:, 0] += 8 * labels
+    classifier = DamageClassifier(**QUICK).fit(rows, labels)
+    rows[:, 0] += 30
+    assert classifier.predict(rows).all()
+
+
+def test_a_fit_leaves_out_a_sensor_that_gives_noise_about_zero(fit):
+    noise = np.random.default_rng(0).normal(0, 0.1, 200)
+    healthy = readings([200], seed=2, offset=0.7).assign(s7=noise)
+    with pytest.warns(TiebeamWarning, match="'s7' near zero in all rows"):
+        assert accuracy(fit(healthy), healthy) > 0.97
 
 
 def test_scattered_gaps_cost_little(fit, target):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from diagnosis_tables import QUICK, SENSORS, accuracy, readings
 
-from tiebeam import DamageClassifier, FitError, SettingsError
+from tiebeam import DamageClassifier, FitError, SettingsError, TiebeamWarning
 from tiebeam.cli.diagnose import MethodName
 from tiebeam.diagnosis.classes import Classes
 from tiebeam.diagnosis.methods.baselines import Coral
@@ -82,6 +82,34 @@ def test_auto_does_not_explain_a_wholly_damaged_structure_away(fit):
     assert accuracy(fit(broken), broken) > 0.97
 
 
+def test_auto_does_not_take_a_tight_cluster_of_damage_for_a_moved_healthy_class():
+    # Damage scatters widely from one simulated structure to the next, but not within one.
+    rng = np.random.default_rng(0)
+    labels = np.arange(600) % 2
+    source = labels[:, None] * 2.0 + rng.normal(size=(600, 8)) * (0.2 + 0.8 * labels[:, None])
+    target = 2.3 + 0.2 * rng.normal(size=(20, 8))
+    classifier = DamageClassifier(**QUICK).fit(source, labels, X_target=target)
+    with pytest.warns(TiebeamWarning, match="could hide damage"):
+        assert classifier.predict(target).all()
+
+
+def test_auto_sees_faint_damage_beside_widely_scattered_damage():
+    def rows(seed, offset):
+        rng, labels = np.random.default_rng(seed), np.resize([0, 0, 1, 2], 800)
+        noise = rng.normal(size=(800, 8)) * np.array([0.1, 0.1, 1])[labels, None]
+        return np.array([0, 0.15, 2])[labels, None] + noise + offset, labels
+
+    target, truth = rows(1, np.resize([0.3, -0.3], 8))
+    classifier = DamageClassifier(**QUICK).fit(*rows(0, 0), X_target=target)
+    assert np.mean(classifier.predict(target)[truth == 1] == 1) > 0.8
+
+
+def test_auto_says_when_it_cannot_tell_an_offset_from_damage(fit):
+    target = readings([150], seed=5, offset=20)
+    with pytest.warns(TiebeamWarning, match="all verdicts may be wrong"):
+        fit(target).predict(target)
+
+
 def test_auto_leaves_an_unshifted_target_alone(fit):
     account = fit(readings([150, 30, 20], seed=6)).model_.account
     assert (account.alignment, account.adversarial_weight) == ("none", 0)
@@ -120,15 +148,9 @@ def test_training_is_stable_on_5000_features(method):
 
 def test_probabilities_match_how_often_they_come_true():
     def overlapping(seed, offset):
-        return readings([400, 400, 400], seed, offset).assign(
-            **dict(
-                zip(
-                    SENSORS[1:7],
-                    np.random.default_rng(seed + 9).normal(size=(6, 1200)),
-                    strict=True,
-                )
-            )
-        )
+        table = readings([400, 400, 400], seed)
+        table[SENSORS[1:7]] = np.random.default_rng(seed + 9).normal(offset, 1, (1200, 6))
+        return table
 
     target = overlapping(1, 1.0)
     classifier = DamageClassifier(**QUICK).fit(overlapping(0, 0.0), X_target=target)
@@ -137,9 +159,10 @@ def test_probabilities_match_how_often_they_come_true():
     assert classifier.predict_proba(target).max(axis=1).mean() == pytest.approx(right, abs=0.05)
 
 
-def test_a_diverged_fit_is_an_error(fit, target):
+def test_a_diverged_fit_is_an_error(fit, target, monkeypatch):
+    monkeypatch.setattr("tiebeam.diagnosis.training.ramp", lambda n: np.full(n, np.inf, "f4"))
     with pytest.raises(FitError, match="diverged"):
-        fit(target, "dann", adversarial_weight=3e38)
+        fit(target, "dann")
 
 
 @pytest.mark.parametrize(

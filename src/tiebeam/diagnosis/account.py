@@ -15,6 +15,7 @@ class Account:
     conditioning: str = "none"  # what the adversary knows of the classes
     reasons: tuple[str, ...] = ()  # whole sentences, in plain words
     shares: Floats | None = None  # (class,): the target's, where the method estimates them
+    cautions: tuple[str, ...] = ()  # doubts about the whole fit, repeated with every diagnosis
 
 
 @dataclass(frozen=True, eq=False)

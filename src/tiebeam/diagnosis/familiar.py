@@ -63,9 +63,10 @@ class FamiliarReadings:
         if not gaps.any():
             return rows, self._fill(rows, ~gaps[0])[1]
         filled, novelty = rows.copy(), np.empty(len(rows))
-        _, pattern = np.unique(np.packbits(gaps, axis=1), axis=0, return_inverse=True)
-        order = np.argsort(pattern.ravel(), kind="stable")
-        for alike in np.split(order, np.cumsum(np.bincount(pattern.ravel()))[:-1]):
+        patterns = np.packbits(gaps, axis=1)
+        order = np.lexsort(patterns.T)
+        changes = np.diff(patterns[order], axis=0).any(axis=1)
+        for alike in np.split(order, np.flatnonzero(changes) + 1):
             gap = gaps[alike[0]]
             filled[np.ix_(alike, gap)], novelty[alike] = self._fill(rows[alike], ~gap)
         return filled, novelty

@@ -16,6 +16,7 @@ _SPANS_BEYOND = 10
 _FEWEST_REPEATS = 4
 _STUCK_SHARE, _STUCK_COUNT, _STUCK_RUN = 0.2, 50, 12
 _COMMON_SHARE = 0.02
+_NEAR_ZERO = 0.25  # in deviations of the source
 
 
 class Fault(IntEnum):
@@ -24,12 +25,14 @@ class Fault(IntEnum):
     STUCK = 2
     OUT_OF_RANGE = 3
     EXACTLY_ZERO = 4
+    NEAR_ZERO = 5
+    OUTVOTED = 6
 
 
 @dataclass(frozen=True)
 class DeadSensor:
     name: str
-    fault: str  # "missing", "stuck", "out of range" or "exactly zero"
+    fault: str  # a `Fault` in words, such as "out of range"
     rows: int
 
 
@@ -67,12 +70,16 @@ class SensorCheck:
         """The `Fault` of each reading (row, channel).
 
         Only being stuck depends on other rows. Where most of a row's readings look wrong by
-        themselves, the structure is the likelier cause, and none of them is called a fault.
+        themselves, the structure is the likelier cause, and none of them is called a fault,
+        unless they are all alike, as when a logger is down.
         """
         faults = np.zeros(values.shape, np.int8)
         faults[(values == 0) & self.avoids_zero] = Fault.EXACTLY_ZERO
         faults[(values < self.low) | (values > self.high)] = Fault.OUT_OF_RANGE
-        faults[~enough_left(faults)] = Fault.NONE
+        rows = np.flatnonzero(~enough_left(faults))
+        odd = np.where(faults[rows] != 0, values[rows], np.nan)
+        is_outage = (np.nanmin(odd, axis=1) == np.nanmax(odd, axis=1)) & (values.shape[1] > 1)
+        faults[rows[~is_outage]] = Fault.NONE
         # A row that is repeated whole says nothing about any one sensor.
         fingerprint = np.zeros(len(values))
         for channel, column in enumerate(values.T):
@@ -93,6 +100,26 @@ class SensorCheck:
 def enough_left(faults: NDArray[np.int8]) -> Mask:
     """For each row, whether at least half of its sensors work."""
     return np.asarray(2 * np.count_nonzero(faults, axis=1) <= faults.shape[1])
+
+
+def loose_sensors(source: Floats, target: Floats) -> Mask:
+    """Those that give only noise about zero where the source's read well away from it.
+
+    If most do, the target was zeroed differently, which is no fault.
+    """
+    near = _NEAR_ZERO * source.std(axis=0)
+    is_loose = ((np.abs(target) < near).mean(axis=0) > 0.9) & (
+        np.abs(source.mean(axis=0)) > 2 * source.std(axis=0)
+    )
+    return np.asarray(is_loose & (4 * is_loose.sum() <= len(is_loose)))
+
+
+def frozen_rows(values: Floats) -> int:
+    """The longest run of equal rows, if it is long enough to suggest a frozen logger, or 0."""
+    differs = (values[1:] != values[:-1]) & ~(np.isnan(values[1:]) & np.isnan(values[:-1]))
+    starts = np.flatnonzero(np.append(True, differs.any(axis=1)) | np.isnan(values).all(axis=1))
+    longest = int(np.diff(starts, append=len(values)).max())
+    return longest if longest >= _STUCK_RUN else 0
 
 
 def list_dead(faults: NDArray[np.int8], channels: Sequence[Channel]) -> tuple[DeadSensor, ...]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from tiebeam.data.observations import Observations
 from tiebeam.diagnosis.account import FeatureMap, TrainingRecord
-from tiebeam.diagnosis.arrays import Floats, at_most, principal_axes
+from tiebeam.diagnosis.arrays import Floats, Integers, Mask, at_most, principal_axes
 from tiebeam.diagnosis.classes import Classes
 from tiebeam.diagnosis.ensemble import Ensemble
 from tiebeam.diagnosis.environment_removal import remove_environment
@@ -15,13 +15,14 @@ from tiebeam.diagnosis.folds import assign_folds
 from tiebeam.diagnosis.methods.plan import Method, Plan, Problem
 from tiebeam.diagnosis.methods.table import find_method
 from tiebeam.diagnosis.model import DiagnosisModel
-from tiebeam.diagnosis.preparation import prepare
+from tiebeam.diagnosis.outvoting import expendable_sensors
+from tiebeam.diagnosis.preparation import prepare, sample_by_class
 from tiebeam.diagnosis.scores import score
 from tiebeam.diagnosis.settings import Settings
 from tiebeam.diagnosis.training import Trained, train_ensemble
 from tiebeam.errors import SettingsError
 
-_CURVE_POINTS, _MAP_ROWS = 100, 300
+_CURVE_POINTS, _MAP_ROWS, _TRIAL_ROWS = 100, 300, 400
 
 
 def fit_model(
@@ -57,6 +58,8 @@ def fit_model(
     plan = method.plan(problem, rng)
     trained = train_ensemble(problem, plan, training_rng)
     counts = len(source), len(target or ()), len(healthy or ())
+    record = _record(problem, plan, trained, counts, rng)
+    familiar = _familiar(problem, plan, rng)
     return DiagnosisModel(
         classes=classes,
         columns=source.channels,
@@ -65,14 +68,15 @@ def fit_model(
         left_out=data.left_out,
         settings=settings,
         account=plan.account,
-        training=_record(problem, plan, trained, counts, rng),
+        training=record,
         check=data.check,
         centre=data.centre,
         scale=data.scale,
         effect=effect,
-        familiar=_familiar(problem, plan, rng),
+        familiar=familiar,
         baseline=_baseline(problem, plan),
         ensemble=trained.ensemble,
+        expendable=_expendable(problem, plan, familiar, trained.ensemble, rng),
     )
 
 
@@ -102,6 +106,24 @@ def _familiar(problem: Problem, plan: Plan, rng: np.random.Generator) -> Familia
     if plan.moved is not problem.source:
         tables.append((problem.source, 1e-6))
     return FamiliarReadings.fit([table for table in tables if len(table[0])], rng)
+
+
+def _expendable(
+    problem: Problem,
+    plan: Plan,
+    familiar: FamiliarReadings,
+    ensemble: Ensemble,
+    rng: np.random.Generator,
+) -> Mask:
+    if not problem.classes.has_healthy:
+        return np.zeros(problem.source.shape[1], bool)
+
+    def judge(gappy: Floats, _: Integers) -> tuple[Mask, Floats]:
+        filled, novelty = familiar.complete(gappy)
+        return ensemble.probabilities(filled).argmax(axis=1) == 0, novelty
+
+    rows = sample_by_class(problem.labels, _TRIAL_ROWS, rng)
+    return expendable_sensors(plan.moved[rows], problem.labels[rows], judge)
 
 
 def _baseline(problem: Problem, plan: Plan) -> Floats:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from tiebeam.data.channel import Channel
 from tiebeam.data.observations import Observations
 from tiebeam.diagnosis.account import Account, TrainingRecord
-from tiebeam.diagnosis.arrays import Floats, Mask, blocks, softmax
+from tiebeam.diagnosis.arrays import Floats, Integers, Mask, blocks, softmax
 from tiebeam.diagnosis.classes import Classes
 from tiebeam.diagnosis.columns import scaled_readings, select
 from tiebeam.diagnosis.ensemble import Ensemble, verdict_directions
@@ -20,8 +20,10 @@ from tiebeam.diagnosis.faults import (
     SensorCheck,
     describe_dead,
     enough_left,
+    frozen_rows,
     list_dead,
 )
+from tiebeam.diagnosis.outvoting import outvoted
 from tiebeam.diagnosis.prediction import Diagnosis
 from tiebeam.diagnosis.settings import Settings
 from tiebeam.diagnosis.storage import pack, unpack
@@ -32,6 +34,7 @@ from tiebeam.version import __version__
 
 KIND = "diagnose"
 _DRIVERS = 3
+_WEATHER_FIRST = 0.1  # in novelty
 _FLAGGED = 2.0  # a novelty that marks a row unfamiliar for a reason other than its distance
 
 
@@ -52,6 +55,7 @@ class DiagnosisModel:
     familiar: FamiliarReadings
     baseline: Floats  # (sensor,): the reading that verdicts are explained against
     ensemble: Ensemble
+    expendable: Mask  # (sensor,): the others may outvote it
     package_version: str = __version__
 
     def predict(self, table: Observations, explain: bool = True) -> Diagnosis:
@@ -64,24 +68,31 @@ class DiagnosisModel:
             conditions = without_error_codes(conditions, self.effect.low, self.effect.high)
         faults = self.check.find(values)
         usable = enough_left(faults)
-        dead_sensors = self._report_faults(table, faults, conditions, usable)
+        unknown_conditions = np.isnan(conditions)
         probabilities = np.full((len(table), len(self.classes)), np.nan)
         novelty = np.full(len(table), _FLAGGED)
         drivers = np.full((len(table), _DRIVERS), -1, np.int32)
         influence = np.zeros((len(self.classes), len(self.sensors)))
-        dead, positions = faults != Fault.NONE, np.flatnonzero(usable)
+        positions = np.flatnonzero(usable)
         for block in blocks(len(positions), len(self.sensors)):
             rows = positions[block]
-            scaled = scaled_readings(values[rows], dead[rows], self.centre, self.scale)
-            readings, novelty[rows] = self._complete(scaled, conditions[rows])
-            probabilities[rows] = _softened(self.ensemble.probabilities(readings), novelty[rows])
+            scaled = scaled_readings(values[rows], faults[rows] != 0, self.centre, self.scale)
+            readings, novelty[rows], chances, odd = self._judge(scaled, conditions[rows])
+            faults[rows] = np.where(odd, Fault.OUTVOTED, faults[rows])
+            probabilities[rows] = _softened(chances, novelty[rows])
             if explain:
                 verdicts = probabilities[rows].argmax(axis=1)
-                shares = self._sensor_shares(readings, verdicts, dead[rows])
+                shares = self._sensor_shares(readings, verdicts, faults[rows] != 0)
                 drivers[rows, : shares.shape[1]] = _strongest(shares)
                 influence += np.eye(len(self.classes))[verdicts].T @ shares
-        # A reading out of all range may be a crack through the sensor, so a person should look.
-        novelty = np.maximum(novelty, _FLAGGED * (faults == Fault.OUT_OF_RANGE).any(axis=1))
+        dead_sensors = self._report_faults(table, faults, unknown_conditions, usable)
+        if frozen := frozen_rows(values):
+            warn(f"{table.source}: {frozen} rows in a row are equal. Check that the logger runs.")
+        for caution in self.account.cautions:
+            warn(caution)
+        # Such a reading may come from a crack through the sensor, so a person should look.
+        is_wild = (faults == Fault.OUT_OF_RANGE) | (faults == Fault.OUTVOTED)
+        novelty = np.maximum(novelty, _FLAGGED * is_wild.any(axis=1))
         return Diagnosis(
             classes=self.classes,
             probabilities=probabilities,
@@ -89,7 +100,7 @@ class DiagnosisModel:
             sensors=tuple(sensor.name for sensor in self.sensors),
             drivers=drivers,
             sensor_influence=influence / np.maximum(influence.sum(axis=1, keepdims=True), 1e-12),
-            dead=dead,
+            dead=faults != Fault.NONE,
             dead_sensors=dead_sensors,
             groups=table.groups,
             times=table.times,
@@ -97,7 +108,7 @@ class DiagnosisModel:
         )
 
     def _report_faults(
-        self, table: Observations, faults: NDArray[np.int8], conditions: Floats, usable: Mask
+        self, table: Observations, faults: NDArray[np.int8], unknown_conditions: Mask, usable: Mask
     ) -> tuple[DeadSensor, ...]:
         dead = list_dead(faults, self.sensors)
         if not usable.any():
@@ -106,7 +117,7 @@ class DiagnosisModel:
                 f"At least half of the model's {len(self.sensors)} are needed. Check the sensors "
                 f"and the column names ({list_names(c.name for c in table.channels)})."
             )
-        dead += list_dead(np.isnan(conditions).astype(np.int8), self.environment)
+        dead += list_dead(unknown_conditions.astype(np.int8), self.environment)
         if dead:
             warn(
                 f"{table.source}: {describe_dead(dead, len(table))}. "
@@ -119,6 +130,26 @@ class DiagnosisModel:
             )
         return dead
 
+    def _judge(self, scaled: Floats, conditions: Floats) -> tuple[Floats, Floats, Floats, Mask]:
+        """Complete readings, their novelty and probabilities, and the readings outvoted."""
+        readings, novelty = self._complete(scaled, conditions)
+        probabilities = self.ensemble.probabilities(readings)
+
+        def judge(gappy: Floats, rows: Integers) -> tuple[Mask, Floats]:
+            filled, novelty = self._complete(gappy, conditions[rows])
+            is_healthy, near = np.zeros(len(rows), bool), novelty < 1
+            is_healthy[near] = self.ensemble.probabilities(filled[near]).argmax(axis=1) == 0
+            return is_healthy, novelty
+
+        suspects = np.flatnonzero((novelty > 1) & (probabilities.argmax(axis=1) > 0))
+        odd = outvoted(scaled, suspects, self.expendable, judge)
+        if len(rows := np.flatnonzero(odd.any(axis=1))):
+            gappy = np.where(odd, np.nan, scaled)[rows]
+            readings = readings.copy()
+            readings[rows], novelty[rows] = self._complete(gappy, conditions[rows])
+            probabilities[rows] = self.ensemble.probabilities(readings[rows])
+        return readings, novelty, probabilities, odd
+
     def _complete(self, scaled: Floats, conditions: Floats) -> tuple[Floats, Floats]:
         """Readings without the environment's effect and without gaps, and their novelty."""
         if self.effect is None:
@@ -127,10 +158,16 @@ class DiagnosisModel:
         if len(rows := np.flatnonzero(is_unknown.any(axis=1))):
             # Take the conditions under which the readings look most familiar.
             guesses = np.where(is_unknown[rows], self.effect.examples[:, None], conditions[rows])
-            fits = [self.familiar.complete(scaled[rows] - self.effect.on(g))[1] for g in guesses]
+            fits = [self._implausibility(scaled[rows] - self.effect.on(g)) for g in guesses]
             conditions[rows] = guesses[np.argmin(fits, axis=0), np.arange(len(rows))]
         readings, novelty = self.familiar.complete(scaled - self.effect.on(conditions))
         return readings, np.maximum(novelty, _FLAGGED * self.effect.is_far_outside(conditions))
+
+    def _implausibility(self, scaled: Floats) -> Floats:
+        """Novelty, and a little more for damage: weather is the commoner cause."""
+        readings, novelty = self.familiar.complete(scaled)
+        is_damaged = self.ensemble.probabilities(readings).argmax(axis=1) > 0
+        return novelty + _WEATHER_FIRST * (is_damaged & self.classes.has_healthy)
 
     def _sensor_shares(self, readings: Floats, verdicts: NDArray[np.intp], dead: Mask) -> Floats:
         """Each working sensor's share (row, sensor) in the push toward the row's verdict."""
@@ -163,6 +200,7 @@ class DiagnosisModel:
             accuracy = f"{training.held_out.balanced_accuracy:.2f}"
             facts.append(("Source check", f"balanced accuracy {accuracy} on held-out source rows"))
         facts += [("" if i else "Why", reason) for i, reason in enumerate(account.reasons)]
+        facts += [("Caution", caution) for caution in account.cautions]
         return [(label, text) for label, text in facts if text]
 
     def save(self, path: PathLike) -> None:
@@ -184,8 +222,11 @@ class DiagnosisModel:
             probabilities = model.ensemble.probabilities(model._complete(readings, conditions)[0])
             model.check.find(model.centre[None])
             model.describe()
-            shapes = (readings.shape[1], probabilities.shape[1])
-        if shapes != (len(model.sensors), len(model.classes)) or np.isnan(probabilities).any():
+            shapes = (readings.shape[1], len(model.expendable), probabilities.shape[1])
+        if (
+            shapes != (len(model.sensors), len(model.sensors), len(model.classes))
+            or np.isnan(probabilities).any()
+        ):
             raise ModelFileError(f"{stored.source} is damaged. Copy it again, or fit it again.")
         return replace(model, package_version=stored.package_version)
 

@@ -11,10 +11,12 @@ from tiebeam.diagnosis.columns import scaled_readings, select
 from tiebeam.diagnosis.familiar import fill_gaps
 from tiebeam.diagnosis.faults import (
     DeadSensor,
+    Fault,
     SensorCheck,
     describe_dead,
     enough_left,
     list_dead,
+    loose_sensors,
 )
 from tiebeam.errors import DataError, list_names, warn
 
@@ -58,7 +60,7 @@ def prepare(
     environment = _environment_channels(environment_names, source, [target, healthy])
     sensors = _varying_sensors(source, environment)
     limit = int(np.clip(_MOST_VALUES // len(sensors), 2000, _MOST_ROWS))
-    source_rows = _sample_by_class(labels, limit, rng)
+    source_rows = sample_by_class(labels, limit, rng)
     source = source.take_rows(source_rows)
     tables = [t and t.take_rows(at_most(limit, len(t), rng)) for t in (target, healthy)]
     sensors, left_out = _working_sensors(source, tables[0] or tables[1], sensors)
@@ -130,7 +132,7 @@ def _varying_sensors(source: Observations, environment: tuple[Channel, ...]) -> 
     return tuple(channel for channel, keep in zip(source.channels, varies, strict=True) if keep)
 
 
-def _sample_by_class(labels: Integers, limit: int, rng: np.random.Generator) -> Integers:
+def sample_by_class(labels: Integers, limit: int, rng: np.random.Generator) -> Integers:
     if len(labels) <= limit:
         return np.arange(len(labels))
     by_class = [np.flatnonzero(labels == label) for label in np.unique(labels)]
@@ -148,6 +150,7 @@ def _working_sensors(
         return tuple(s for s, keep in zip(sensors, varies, strict=True) if keep), ()
     values = select(target, sensors)
     faults = SensorCheck.fit(raw, values).find(values)
+    faults[(faults == Fault.NONE) & loose_sensors(raw, values)] = Fault.NEAR_ZERO
     is_dead = np.count_nonzero(faults, axis=0) > len(target) / 2
     left_out = list_dead(faults * is_dead, sensors)
     if 2 * len(left_out) > len(sensors):

@@ -1,6 +1,5 @@
 """What a user chooses for a fit."""
 
-import math
 from dataclasses import dataclass
 from numbers import Integral, Real
 
@@ -26,5 +25,5 @@ class Settings:
                     f"{name} is {value!r}. Give a whole number from {low} to {high}."
                 )
         weight: object = self.adversarial_weight
-        if weight is not None and not (isinstance(weight, Real) and 0 <= float(weight) < math.inf):
-            raise SettingsError(f"The adversarial weight is {weight!r}. Give 0 or more.")
+        if weight is not None and not (isinstance(weight, Real) and 0 <= float(weight) <= 100):
+            raise SettingsError(f"The adversarial weight is {weight!r}. Give 0 to 100.")

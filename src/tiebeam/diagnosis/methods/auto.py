@@ -43,18 +43,21 @@ class Auto:
                 account = Account("none", reasons=(reasons.poor_mixture(own, network),))
                 return Plan(account, problem.source, known_healthy_alarms=_KNOWN_HEALTHY_ALARMS)
         target_classes = _estimated_classes(problem, found)
-        shares = target_classes[: len(problem.target) or None].mean(axis=0)
+        verdicts = target_classes[: len(problem.target) or None].argmax(axis=1)
+        shares = np.bincount(verdicts, minlength=len(problem.classes)) / len(verdicts)
+        why = reasons.unshifted(problem, found.findings, shares)
         unmoved = Plan(
-            Account("none", reasons=reasons.unshifted(problem, shares), shares=shares),
+            Account("none", reasons=why, shares=shares, cautions=reasons.cautions(found.findings)),
             problem.source,
             versions=found.source[None],
             projection=found.projection,
             target_classes=target_classes,
             known_healthy_alarms=_KNOWN_HEALTHY_ALARMS,
         )
-        return (
-            _adapted(unmoved, problem, found, shares, rng) if found.findings.is_shifted else unmoved
-        )
+        if found.findings.is_shifted:
+            return _adapted(unmoved, problem, found, shares, rng)
+        # A shift too small to prove would still skew the estimated classes.
+        return replace(unmoved, target_classes=None) if found.findings.is_contested else unmoved
 
 
 def _estimated_classes(problem: Problem, found: Survey) -> Floats:
@@ -91,6 +94,7 @@ def _adapted(
         "one adversary for each class" if is_conditioned else "class shares",
         reasons.shifted(problem, findings, shares, distance, is_conditioned),
         shares,
+        unmoved.account.cautions,
     )
     if found.projection is None:
         rows = np.arange(len(problem.source))

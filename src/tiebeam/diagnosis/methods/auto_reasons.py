@@ -18,11 +18,29 @@ def poor_mixture(own: float, network: float) -> str:
     )
 
 
-def unshifted(problem: Problem, shares: Floats) -> tuple[str, ...]:
+def cautions(findings: Findings) -> tuple[str, ...]:
+    """What the user must hear with every diagnosis."""
+    remedy = "Fit again with readings that are known to be healthy (--healthy)."
+    if findings.opinion.is_blind:
+        return (
+            "The target reads far from every class of the source, so an offset can't be told "
+            f"from damage, and all verdicts may be wrong. Check the units. {remedy}",
+        )
+    if findings.refused_healing:
+        return (
+            "The target looks damaged. A shift of a healthier structure would explain it too, "
+            f"but was set aside, as it could hide damage. {remedy}",
+        )
+    return ()
+
+
+def unshifted(problem: Problem, findings: Findings, shares: Floats) -> tuple[str, ...]:
     first = (
         "The target reads like the source with other class shares: no shift explains it clearly "
         "better. Adapting could only add error, so nothing was aligned and the adversary is off."
     )
+    if findings.refused_healing:
+        first = "No safe shift explains the target, so nothing was aligned."
     return (first, *_on_the_data(problem, shares))
 
 

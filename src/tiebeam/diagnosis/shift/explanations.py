@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from tiebeam.diagnosis.arrays import Floats, at_most, softmax
-from tiebeam.diagnosis.shift.first_opinion import with_first_opinion
+from tiebeam.diagnosis.arrays import Floats, Mask, at_most, softmax
+from tiebeam.diagnosis.shift.first_opinion import FirstOpinion, first_opinion
 from tiebeam.diagnosis.shift.mixture import ClassMixture
 from tiebeam.diagnosis.shift.registration import (
     INDEPENDENT_ROWS,
@@ -24,6 +24,8 @@ _DISTORTION_COST, _HEALTHY_PREFERENCE = 1.0, 0.1
 _TOLERANCE = 0.2  # explanations this close in evidence share the weight
 _LEAST_GAIN, _LEAST_TOTAL_GAIN = 0.3, 25.0  # to count as a shift at all
 _LEAST_WEIGHT = 0.02
+_MOST_HEALED = 0.3  # the healthy share that a shift may give a target that looks damaged
+_FEWEST_DAMAGED = 20
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,9 @@ class Explanation:
 @dataclass(frozen=True, eq=False)
 class Findings:
     explanations: tuple[Explanation, ...]  # the weightiest first; the weights sum to 1
-    gain: float  # of the best explanation over no shift, in nats for each row
+    opinion: FirstOpinion
+    is_contested: bool  # some shift explains the target better than none, if only a little
+    refused_healing: bool  # the best explanation was set aside, as it would hide damage
 
     @property
     def is_shifted(self) -> bool:
@@ -88,12 +92,17 @@ def explain(
     rng: np.random.Generator,
 ) -> Findings:
     """Fit every kind of shift with every mixture. The last, the finest, gives the first opinion."""
-    whole = with_first_opinion(mixtures[-1], target, healthy, has_healthy)
+    opinion = first_opinion(mixtures[-1], target, healthy, has_healthy)
+    whole = opinion.sample
     known = len(target) + at_most(_MOST_HEALTHY_ROWS, len(healthy), rng)
     rows = np.concatenate([at_most(_MOST_ROWS, len(target), rng), known])
     sample = Sample(whole.rows[rows], whole.log_prior[rows], whole.is_known[rows])
     fits = [tuple(register(m, sample, _start(kind, m, sample)) for m in mixtures) for kind in KINDS]
     scores = np.array([np.mean([_score(fit, has_healthy) for fit in own]) for own in fits])
+    best = int(scores.argmax())
+    if opinion.looks_damaged:
+        scores[_could_hide_damage(fits, sample, best)] = -np.inf
+    refused_healing = bool(np.isinf(scores[best]))
     gain = float(scores.max() - scores[0])
     if gain < max(_LEAST_GAIN, _LEAST_TOTAL_GAIN / min(len(rows), INDEPENDENT_ROWS)):
         scores[1:] = -np.inf
@@ -108,7 +117,22 @@ def explain(
         )
         for i in kept
     )
-    return Findings(tuple(explanations), gain)
+    return Findings(tuple(explanations), opinion, bool(best), refused_healing)
+
+
+def _could_hide_damage(fits: Sequence[Sequence[Registration]], sample: Sample, best: int) -> Mask:
+    """The kinds that call many rows healthy without the target's shape to show for it.
+
+    A supple bend fits anything, but a stiff shift that puts rows on damage classes too has
+    evidence. One damaged structure's rows form a tight cluster, which fits a moved healthy class
+    best of all; then no shift can be trusted.
+    """
+    healthy = np.array([max(fit.classify(sample)[:, 0].mean() for fit in own) for own in fits])
+    has_both = 1 - healthy >= max(_FEWEST_DAMAGED / len(sample.rows), 0.05)
+    has_evidence = has_both & [kind.bend == _STIFF for kind in KINDS]
+    hides = (healthy > _MOST_HEALED) & ~has_evidence
+    is_one_cluster = hides[best] and not has_both[best]
+    return np.asarray((hides | is_one_cluster) & [kind.moves for kind in KINDS])
 
 
 def _score(fit: Registration, has_healthy: bool) -> float:

@@ -1,5 +1,7 @@
 """What each target row looks like before any adaptation, as a soft anchor for the fits."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.optimize import nnls
 
@@ -12,11 +14,19 @@ _BLUR = 0.1
 _SHARE_POWER = 0.4
 # Overruling it costs evidence, less so toward healthy, and less so the further off the target is.
 _OPINION_WEIGHT, _LEAST_BELIEF, _LEAST_HEALTHY_BELIEF, _CREDIBLE_OFFSET = 0.5, 0.05, 0.1, 1.3
+_FEW_HEALTHY, _TELLING_OFFSET = 0.2, 2.0
 
 
-def with_first_opinion(
+@dataclass(frozen=True, eq=False)
+class FirstOpinion:
+    sample: Sample
+    is_blind: bool  # the target is so far from every class that its looks say nothing
+    looks_damaged: bool  # few rows look healthy, and none is known to be
+
+
+def first_opinion(
     mixture: ClassMixture, target: Floats, healthy: Floats, has_healthy: bool
-) -> Sample:
+) -> FirstOpinion:
     """The rows, each with a soft belief in the class that it has without adaptation.
 
     Without that belief, a supple fit explains a healthy structure a little better by stretching
@@ -35,7 +45,13 @@ def with_first_opinion(
     credibility = 1 / (1 + (offset / _CREDIBLE_OFFSET) ** 4)
     belief = _OPINION_WEIGHT * credibility * np.log(least + (1 - least) * opinion)
     certain = np.tile(np.where(np.arange(len(means)) == 0, 0, -np.inf), (len(healthy), 1))
-    return Sample(rows, np.vstack([belief, certain]), np.arange(len(rows)) >= len(target))
+    sample = Sample(rows, np.vstack([belief, certain]), np.arange(len(rows)) >= len(target))
+    if len(healthy) or not has_healthy:
+        return FirstOpinion(sample, is_blind=False, looks_damaged=False)
+    views = blurred, mixture.classify_blurred(target, _BLUR)
+    are_few = any(np.mean(view.argmax(axis=1) == 0) < _FEW_HEALTHY for view in views)
+    is_blind = offset > _TELLING_OFFSET
+    return FirstOpinion(sample, is_blind, looks_damaged=are_few and not is_blind)
 
 
 def _at_own_shares(probabilities: Floats, has_healthy: bool) -> Floats:
