@@ -1,6 +1,7 @@
 import datetime
 import enum
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 import tiebeam
-from tiebeam import DamageClassifier, DataError, ModelFileError, SettingsError
+from tiebeam import DamageClassifier, DataError, ModelFileError, SettingsError, TiebeamWarning
 from tiebeam.io.archive import StoredModel, read_model, write_model
 
 
@@ -92,6 +93,15 @@ def test_a_label_that_would_need_code_to_load_is_refused_on_saving(source, tmp_p
     with pytest.raises(SettingsError, match="State"):
         classifier.save(tmp_path / "model.tiebeam")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_model_saved_in_the_first_format_still_predicts_the_same():
+    stored = Path(__file__).with_name("stored")
+    table = pd.read_csv(stored / "format-1-readings.csv")
+    with pytest.warns(TiebeamWarning, match="'s2' missing"):
+        found = tiebeam.load(stored / "format-1.tiebeam").diagnose(table).to_frame()
+    expected = pd.read_csv(stored / "format-1-predicted.csv")
+    pd.testing.assert_frame_equal(found, expected, check_dtype=False, atol=1e-5)  # six decimals
 
 
 def test_a_loaded_model_predicts_and_describes_the_same(fitted, target, tmp_path):

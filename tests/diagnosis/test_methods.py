@@ -79,7 +79,8 @@ def test_auto_estimates_the_class_shares_under_a_shift(fit, counts):
 
 def test_auto_does_not_explain_a_wholly_damaged_structure_away(fit):
     broken = readings([0, 0, 150], seed=5, offset=0.7)
-    assert accuracy(fit(broken), broken) > 0.97
+    with pytest.warns(TiebeamWarning, match="--healthy"):
+        assert accuracy(fit(broken), broken) > 0.97
 
 
 def test_auto_does_not_take_a_tight_cluster_of_damage_for_a_moved_healthy_class():

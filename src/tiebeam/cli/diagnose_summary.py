@@ -42,14 +42,17 @@ def say_diagnosis(diagnosis: "Diagnosis", model: "DiagnosisModel") -> None:
         note(
             f"warning: {unfamiliar} of {len(diagnosis)} rows are unlike any that the model was "
             "fitted on, so their verdicts may be wrong. Check the sensors and the structure, and "
-            "fit again with these rows in the target."
+            "fit again with these rows as --target and earlier healthy ones as --healthy."
         )
 
 
 def _driving_sensors(diagnosis: "Diagnosis", position: int) -> str:
     shares = diagnosis.sensor_influence[position]
     strongest = (-shares).argsort()[:3]
-    return ", ".join(f"{diagnosis.sensors[s]} {shares[s]:.0%}" for s in strongest if shares[s] > 0)
+    places = 0 if shares.max() >= 0.02 else 2
+    return ", ".join(
+        f"{diagnosis.sensors[s]} {shares[s]:.{places}%}" for s in strongest if shares[s] > 0
+    )
 
 
 def say_comparison(comparison: "MethodComparison") -> None:

@@ -167,7 +167,7 @@ class DiagnosisModel:
         """Novelty, and a little more for damage: weather is the commoner cause."""
         readings, novelty = self.familiar.complete(scaled)
         is_damaged = self.ensemble.probabilities(readings).argmax(axis=1) > 0
-        return novelty + _WEATHER_FIRST * (is_damaged & self.classes.has_healthy)
+        return np.asarray(novelty + _WEATHER_FIRST * (is_damaged & self.classes.has_healthy))
 
     def _sensor_shares(self, readings: Floats, verdicts: NDArray[np.intp], dead: Mask) -> Floats:
         """Each working sensor's share (row, sensor) in the push toward the row's verdict."""
@@ -187,7 +187,10 @@ class DiagnosisModel:
             ("Networks", f"{settings.members}, of {settings.steps} steps each"),
             ("Classes", self.classes.describe()),
             ("Sensors", list_names((sensor.heading for sensor in self.sensors), most=24)),
-            ("Left out", list_names(f"{s.name} ({s.fault})" for s in self.left_out)),
+            (
+                "Left out",
+                describe_dead(self.left_out, training.target_rows or training.healthy_rows),
+            ),
             ("Environment", list_names(channel.heading for channel in self.environment)),
             ("Rows", f"{rows}, {training.healthy_rows} known to be healthy"),
             ("Alignment", account.alignment),

@@ -39,7 +39,7 @@ def outvoted(rows: Floats, suspects: Integers, expendable: Mask, judge: Judge) -
         suspects, readings = suspects[has_voters], readings[has_voters]
         if not len(suspects) or not len(sensors):
             break
-        trials = [judge(_without(readings, sensor), suspects) for sensor in sensors]
+        trials = [judge(_without(readings, sensor), suspects) for sensor in sensors.tolist()]
         is_healthy, novelty = map(np.array, zip(*trials, strict=True))
         best, each = novelty.argmin(axis=0), np.arange(len(suspects))
         readings[each, sensors[best]] = np.nan

@@ -20,7 +20,7 @@ def poor_mixture(own: float, network: float) -> str:
 
 def cautions(findings: Findings) -> tuple[str, ...]:
     """What the user must hear with every diagnosis."""
-    remedy = "Fit again with readings that are known to be healthy (--healthy)."
+    remedy = "If you have readings known to be healthy, fit again with them as --healthy."
     if findings.opinion.is_blind:
         return (
             "The target reads far from every class of the source, so an offset can't be told "
@@ -30,6 +30,11 @@ def cautions(findings: Findings) -> tuple[str, ...]:
         return (
             "The target looks damaged. A shift of a healthier structure would explain it too, "
             f"but was set aside, as it could hide damage. {remedy}",
+        )
+    if findings.opinion.looks_damaged:
+        return (
+            "Few of the target's rows look healthy, so little anchors the shift, and the damage "
+            f"may be worse than its class says. {remedy}",
         )
     return ()
 
