@@ -74,7 +74,7 @@ def test_a_logger_that_is_down_gives_no_verdict(fitted, target, code):
     table.loc[3, SENSORS] = code
     with pytest.warns(TiebeamWarning) as caught:
         assert np.flatnonzero(fitted.diagnose(table).verdicts < 0).tolist() == [3]
-    assert "data row 4" in str(caught[-1].message)
+    assert any("data row 4" in str(warning.message) for warning in caught)
 
 
 @pytest.mark.parametrize("loose", [["s1"], ["s1", "s5"]])

@@ -46,8 +46,9 @@ class Auto:
         verdicts = target_classes[: len(problem.target) or None].argmax(axis=1)
         shares = np.bincount(verdicts, minlength=len(problem.classes)) / len(verdicts)
         why = reasons.unshifted(problem, found.findings, shares)
+        cautions = reasons.cautions(found.findings, shares)
         unmoved = Plan(
-            Account("none", reasons=why, shares=shares, cautions=reasons.cautions(found.findings)),
+            Account("none", reasons=why, shares=shares, cautions=cautions),
             problem.source,
             versions=found.source[None],
             projection=found.projection,

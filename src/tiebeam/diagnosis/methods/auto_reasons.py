@@ -18,7 +18,7 @@ def poor_mixture(own: float, network: float) -> str:
     )
 
 
-def cautions(findings: Findings) -> tuple[str, ...]:
+def cautions(findings: Findings, shares: Floats) -> tuple[str, ...]:
     """What the user must hear with every diagnosis."""
     remedy = "If you have readings known to be healthy, fit again with them as --healthy."
     if findings.opinion.is_blind:
@@ -31,7 +31,7 @@ def cautions(findings: Findings) -> tuple[str, ...]:
             "The target looks damaged. A shift of a healthier structure would explain it too, "
             f"but was set aside, as it could hide damage. {remedy}",
         )
-    if findings.opinion.looks_damaged:
+    if findings.opinion.looks_damaged and shares[0] < 1 - _DOMINANT:
         return (
             "Few of the target's rows look healthy, so little anchors the shift, and the damage "
             f"may be worse than its class says. {remedy}",
