@@ -161,3 +161,8 @@ def test_units_in_the_cells_of_a_specification_are_refused(tmp_path):
     path.write_text("frequency_hz,y,z\n20,1,0.5 g2/Hz\n50,1,0.5 g2/Hz\n")
     with pytest.raises(DataError, match="'z' holds"):
         Specification.read(path)
+
+
+def test_a_notch_beside_the_first_line_that_is_covered_counts(prediction):
+    notched = Specification([10.1, 10.3, 10.5, 50], [9, 1, 9, 9])
+    assert np.nanmin(notched.limits(LINES_HZ, prediction.channels)) == 1

@@ -28,7 +28,7 @@ def test_a_past_record_with_a_failed_sensor_is_left_out(name, change, records):
     assert len(kept.records) == 15 - len(records)
 
 
-@pytest.mark.parametrize("count", [6, 10, 40])
+@pytest.mark.parametrize("count", [3, 6, 10, 40])
 def test_sound_histories_lose_nothing(count):
     assert not any(screened(campaign(count, seed), EVERYONE)[1] for seed in range(10))
 
@@ -72,3 +72,21 @@ def test_copies_of_records_do_not_flatter_the_error():
 def test_a_sister_refuses_her_own_records(model):
     with pytest.raises(DataError, match="was fitted on 'run0-00'"):
         fit_model(campaign().take_records(range(4)), sister=model)
+
+
+@pytest.mark.parametrize(
+    ("count", "names", "records"),
+    [(5, "y", [2]), (12, "yz", [7]), (12, "y", [1, 2, 3]), (4, "a", [0])],
+)
+def test_dead_channels_are_found_however_few_or_many(count, names, records):
+    spectra = campaign(count)
+    for name in names:
+        spectra = spoilt(spectra, name, lambda _: 1e-9, records)
+    with pytest.warns(TiebeamWarning, match="has no shape"):
+        assert list(screened(spectra, EVERYONE)[1]) == [f"run0-{n:02}" for n in records]
+
+
+def test_a_wrong_unit_is_found_among_five_records():
+    with pytest.warns(TiebeamWarning, match="'c' reads"):
+        faults = screened(spoilt(campaign(5), "c", lambda psd: psd * 1e4, [1]), EVERYONE)[1]
+    assert list(faults) == ["run0-01"]

@@ -114,7 +114,10 @@ class Specification:
         for break_hz, value in zip(breaks_hz, values, strict=True):
             after = int(np.searchsorted(lines_hz, break_hz))
             nearest = int(abs(lines_hz - break_hz).argmin())
-            is_notch = 0 < after < len(lines_hz) and value < smooth[after - 1 : after + 1].min()
+            beside = smooth[after - 1 : after + 1] if 0 < after < len(lines_hz) else values[:0]
+            # Beyond the lines that it covers, a specification's end value stands in for them.
+            ends = np.array([values[0], values[-1]])[: len(beside)]
+            is_notch = len(beside) and value < np.where(np.isnan(beside), ends, beside).min()
             if is_notch or np.isclose(lines_hz[nearest], break_hz, rtol=1e-9, atol=0):
                 limits[nearest] = np.fmin(limits[nearest], value)
         return limits
