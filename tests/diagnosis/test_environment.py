@@ -61,3 +61,16 @@ def test_the_correction_is_saved(weatherproof, tmp_path):
 def test_a_column_that_the_target_lacks_is_refused(fit, target):
     with pytest.raises(DataError, match="no channel 'humidity'"):
         fit(target, environment=["humidity"])
+
+
+@pytest.mark.filterwarnings("ignore::tiebeam.TiebeamWarning")
+def test_a_stuck_thermometer_does_not_read_as_damage(weatherproof):
+    hot = in_weather([100], 7, coldest=28).assign(temperature=5.3)
+    with pytest.warns(TiebeamWarning, match="'temperature' stuck"):
+        assert accuracy(weatherproof, hot) > 0.9
+    assert accuracy(weatherproof, in_weather([0, 0, 100], 7, 15, 15)) > 0.9
+
+
+def test_a_condition_that_never_changes_is_refused(fit):
+    with pytest.raises(DataError, match="'temperature' never changes"):
+        fit(in_weather([100], 1, 20, 20), environment=["temperature"])

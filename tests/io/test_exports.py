@@ -129,8 +129,11 @@ def test_levels_and_amplitudes_are_never_taken_for_psds(text_file, header):
 
 @pytest.mark.parametrize("mark", ["-9999", "-6999", "9.9e37"])
 def test_a_loggers_mark_is_not_a_reading(text_file, mark):
+    with pytest.warns(TiebeamWarning, match="row 3, column 'a' is out of range"):
+        found = read_observations(text_file(f"a\n-105.5\n{mark}\n-98\n"))
+    assert np.array_equal(found.features[:, 0], [-105.5, np.nan, -98], equal_nan=True)
     with pytest.raises(DataError, match="row 3, column 'a' is out of range"):
-        read_observations(text_file(f"a\n-105.5\n{mark}\n-98\n"))
+        read_recordings(text_file(f"time_s,a\n0,-105.5\n1,{mark}\n2,-98\n"))
 
 
 def test_a_reading_may_equal_a_mark(text_file):

@@ -39,7 +39,7 @@ def test_the_seed_alone_decides_the_model(tmp_path):
 
 
 def test_a_model_of_format_1_still_predicts_what_it_did():
-    """The file was fitted on `recordings(5)`, with every kind of predictor that `auto` stores."""
+    """The file was fitted by `auto` on `recordings(5)`, from 8 to 60 Hz."""
     prediction = tiebeam.load(STORED / "format-1.tiebeam").predict(recordings(2, seed=1))
     expected = tiebeam.read_spectra(STORED / "format-1-predicted.csv")
     assert prediction.to_spectra().psd == pytest.approx(expected.psd, rel=1e-3)

@@ -12,7 +12,7 @@ from sklearn.utils import Tags, check_array, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
-from tiebeam.data.channel import Channel, name_key
+from tiebeam.data.channel import Channel
 from tiebeam.data.observations import Observations
 from tiebeam.diagnosis.arrays import Floats
 from tiebeam.diagnosis.classes import sorted_labels
@@ -22,9 +22,10 @@ from tiebeam.diagnosis.settings import Settings
 from tiebeam.errors import DataError
 from tiebeam.io.archive import StoredModel
 from tiebeam.io.atomic import PathLike
+from tiebeam.io.read import warn_all
+from tiebeam.io.tables.from_frame import observations_from_frame
 
 Table = ArrayLike | pd.DataFrame | Observations
-_KEY_COLUMNS = {"label": "labels", "group": "groups", "time": "times"}
 
 
 class DamageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -91,6 +92,10 @@ class DamageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         from tiebeam.diagnosis.fitting import fit_model  # JAX, which prediction can do without
 
         source = _observations(X, None, "X")
+        if not _has_names(X) and X_target is not None and _has_names(X_target):
+            # The model takes the target's names, so that later tables match by them.
+            named = _observations(X_target, None, "X_target").channels
+            source = replace(source, channels=_by_position(named, len(source.channels), "X"))
         if y is None and source.labels is None:
             raise DataError("DamageClassifier requires y to be passed, but the target y is None.")
         source = replace(
@@ -194,40 +199,33 @@ def _observations(table: Table, known: tuple[Channel, ...] | None, name: str) ->
     """The table with names: its own, or else by position those of the `known` columns."""
     if isinstance(table, Observations):
         found = table
-    elif isinstance(table, pd.DataFrame) and any(isinstance(c, str) for c in table.columns):
-        found = _from_frame(table, name)
+    elif _has_names(table) and isinstance(table, pd.DataFrame):
+        found, notes = observations_from_frame(table, name)
+        warn_all(notes)
     else:
         values = check_array(table, dtype=np.float64, ensure_all_finite=False, input_name=name)
         found = Observations(values, _unnamed(values.shape[1]), source=name)
-    width = len(found.channels)
-    if known is None or (found.channels != _unnamed(width) and not _is_nameless(known, found)):
+    if known is None or (_has_names(table) and not _is_nameless(known, found)):
         return found
+    return replace(found, channels=_by_position(known, len(found.channels), name))
+
+
+def _by_position(known: tuple[Channel, ...], width: int, name: str) -> tuple[Channel, ...]:
     if width != len(known):
         raise DataError(
             f"{name} has {width} features, but DamageClassifier is expecting {len(known)} "
             "features as input. Give the source's columns, or name the columns of both."
         )
-    return replace(found, channels=known)
+    return known
+
+
+def _has_names(table: Table | None) -> bool:
+    """As in scikit-learn, a DataFrame's columns are names only if they are text."""
+    if isinstance(table, pd.DataFrame):
+        return any(isinstance(heading, str) for heading in table.columns)
+    return isinstance(table, Observations)
 
 
 def _is_nameless(known: tuple[Channel, ...], table: Observations) -> bool:
     """Whether the source was an array, whose made-up names the table doesn't use."""
     return known == _unnamed(len(known)) and not {*known} & {*table.channels}
-
-
-def _from_frame(frame: pd.DataFrame, name: str) -> Observations:
-    keys: dict[str, Any] = {}
-    positions = []
-    for position, (heading, dtype) in enumerate(frame.dtypes.items()):
-        if field := _KEY_COLUMNS.get(name_key(Channel.parse(str(heading)).name)):
-            keys[field] = frame.iloc[:, position].to_numpy()
-        elif dtype.kind in "biuf" or _holds_numbers(frame.iloc[:, position]):
-            positions.append(position)
-    features = frame.iloc[:, positions]
-    values = features.to_numpy(dtype=np.float64, na_value=np.nan)
-    channels = tuple(Channel.parse(str(heading)) for heading in features.columns)
-    return Observations(values, channels, source=name, **keys)
-
-
-def _holds_numbers(column: "pd.Series[Any]") -> bool:
-    return pd.api.types.infer_dtype(column) in ("floating", "integer", "mixed-integer-float")

@@ -36,6 +36,12 @@ def remove_environment(
             f"{list_names(c.name for c in data.environment)}, and learning their effect takes "
             f"{enough}. Give more rows, or leave out --environment."
         )
+    learned_on = conditions[is_complete] if len(conditions) else data.source.conditions
+    if (is_constant := np.ptp(learned_on, axis=0) == 0).any():
+        raise DataError(
+            f"'{data.environment[is_constant.argmax()].name}' never changes, so its effect can't "
+            "be learned. Check that sensor, or leave it out of --environment."
+        )
     reference = _mean(conditions[is_complete])
     if (is_given := ~np.isnan(data.source.conditions)).any():
         means = np.nansum(data.source.conditions, axis=0) / np.maximum(is_given.sum(axis=0), 1)

@@ -16,6 +16,7 @@ _SPANS_BEYOND = 10
 _FEWEST_REPEATS = 4
 _STUCK_SHARE, _STUCK_COUNT, _STUCK_RUN = 0.2, 50, 12
 _COMMON_SHARE = 0.02
+_QUIET_LEVELS = 3
 _NEAR_ZERO = 0.25  # in deviations of the source
 
 
@@ -85,8 +86,11 @@ class SensorCheck:
         for channel, column in enumerate(values.T):
             fingerprint += np.nan_to_num(column) * np.sqrt(channel + 2) / self._span[channel]
         distinct_rows = np.sort(np.unique(fingerprint, return_index=True)[1])
+        # A coarse logger on a steady structure repeats a few values, and that is no fault.
+        levels = np.array([len(np.unique(column[~np.isnan(column)])) for column in values.T])
+        is_quiet = (levels <= _QUIET_LEVELS) & ((levels > 1) | (levels <= _QUIET_LEVELS).all())
         for channel, column in enumerate(values.T):
-            if len(stuck := _stuck_values(column[distinct_rows])):
+            if not is_quiet[channel] and len(stuck := _stuck_values(column[distinct_rows])):
                 natural = self.repeating_values[self.repeating_channels == channel]
                 faults[np.isin(column, np.setdiff1d(stuck, natural)), channel] = Fault.STUCK
         faults[np.isnan(values)] = Fault.MISSING
@@ -108,10 +112,19 @@ def loose_sensors(source: Floats, target: Floats) -> Mask:
     If most do, the target was zeroed differently, which is no fault.
     """
     near = _NEAR_ZERO * source.std(axis=0)
-    is_loose = ((np.abs(target) < near).mean(axis=0) > 0.9) & (
-        np.abs(source.mean(axis=0)) > 2 * source.std(axis=0)
-    )
+    is_loose = (np.abs(target) < near).mean(axis=0) > 0.9
+    is_loose &= np.abs(source.mean(axis=0)) > 2 * source.std(axis=0)
+    # A crack can unload a gauge. If the source shows that, it is a reading.
+    is_loose &= (np.abs(source) < near).mean(axis=0) < _COMMON_SHARE
     return np.asarray(is_loose & (4 * is_loose.sum() <= len(is_loose)))
+
+
+def standing_still(conditions: Floats) -> Mask:
+    """(row, condition): values that repeat as a stuck sensor's do. A steady climate's do too."""
+    still = np.zeros(conditions.shape, bool)
+    for position, column in enumerate(conditions.T):
+        still[:, position] = np.isin(column, _stuck_values(column))
+    return still
 
 
 def frozen_rows(values: Floats) -> int:

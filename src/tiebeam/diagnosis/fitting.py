@@ -1,12 +1,14 @@
 """Fitting a diagnosis model. The target's labels are never read."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from tiebeam.data.observations import Observations
 from tiebeam.diagnosis.account import FeatureMap, TrainingRecord
 from tiebeam.diagnosis.arrays import Floats, Integers, Mask, at_most, principal_axes
+from tiebeam.diagnosis.blind_spots import Witnesses
 from tiebeam.diagnosis.classes import Classes
 from tiebeam.diagnosis.ensemble import Ensemble
 from tiebeam.diagnosis.environment_removal import remove_environment
@@ -23,6 +25,7 @@ from tiebeam.diagnosis.training import Trained, train_ensemble
 from tiebeam.errors import SettingsError
 
 _CURVE_POINTS, _MAP_ROWS, _TRIAL_ROWS = 100, 300, 400
+_WITNESS_VALUES, _FEWEST_A_CLASS = 2000, 10
 
 
 def fit_model(
@@ -59,6 +62,7 @@ def fit_model(
     trained = train_ensemble(problem, plan, training_rng)
     counts = len(source), len(target or ()), len(healthy or ())
     record = _record(problem, plan, trained, counts, rng)
+    account = replace(plan.account, cautions=plan.account.cautions + _too_weak(record, classes))
     familiar = _familiar(problem, plan, rng)
     return DiagnosisModel(
         classes=classes,
@@ -67,7 +71,7 @@ def fit_model(
         environment=data.environment,
         left_out=data.left_out,
         settings=settings,
-        account=plan.account,
+        account=account,
         training=record,
         check=data.check,
         centre=data.centre,
@@ -77,6 +81,7 @@ def fit_model(
         baseline=_baseline(problem, plan),
         ensemble=trained.ensemble,
         expendable=_expendable(problem, plan, familiar, trained.ensemble, rng),
+        witnesses=_witnesses(problem, plan, trained.ensemble, rng),
     )
 
 
@@ -97,6 +102,18 @@ def check_request(method: Method, classes: Classes, target: object, healthy: obj
             f"Healthy readings were given, but the classes are {classes.describe()}. "
             "List them from healthy to worst with --classes."
         )
+
+
+def _too_weak(record: TrainingRecord, classes: Classes) -> tuple[str, ...]:
+    """A caution if the classes can't be told apart, as when the sensor that showed them is dead."""
+    chance = 1 / len(classes)
+    if record.held_out is None or record.held_out.balanced_accuracy > chance + 0.25 * (1 - chance):
+        return ()
+    return (
+        "The working sensors hardly tell the source's own classes apart (balanced accuracy "
+        f"{record.held_out.balanced_accuracy:.2f}, chance {chance:.2f}), so no verdict of this "
+        "model can be trusted.",
+    )
 
 
 def _familiar(problem: Problem, plan: Plan, rng: np.random.Generator) -> FamiliarReadings:
@@ -124,6 +141,16 @@ def _expendable(
 
     rows = sample_by_class(problem.labels, _TRIAL_ROWS, rng)
     return expendable_sensors(plan.moved[rows], problem.labels[rows], judge)
+
+
+def _witnesses(
+    problem: Problem, plan: Plan, ensemble: Ensemble, rng: np.random.Generator
+) -> Witnesses:
+    limit = max(_WITNESS_VALUES // problem.source.shape[1], _FEWEST_A_CLASS * len(problem.classes))
+    rows = sample_by_class(problem.labels, min(limit, _TRIAL_ROWS), rng)
+    is_found = ensemble.probabilities(plan.moved[rows]).argmax(axis=1) > 0
+    rows = rows[is_found & (problem.labels[rows] > 0) & problem.classes.has_healthy]
+    return Witnesses(plan.moved[rows], problem.labels[rows])
 
 
 def _baseline(problem: Problem, plan: Plan) -> Floats:

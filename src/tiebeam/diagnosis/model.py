@@ -1,6 +1,6 @@
 """A fitted diagnosis model. It runs on NumPy alone."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from tiebeam.data.channel import Channel
 from tiebeam.data.observations import Observations
 from tiebeam.diagnosis.account import Account, TrainingRecord
-from tiebeam.diagnosis.arrays import Floats, Integers, Mask, blocks, softmax
+from tiebeam.diagnosis.arrays import Floats, Mask, blocks, softmax
+from tiebeam.diagnosis.blind_spots import BLIND, Witnesses, with_doubt
 from tiebeam.diagnosis.classes import Classes
 from tiebeam.diagnosis.columns import scaled_readings, select
 from tiebeam.diagnosis.ensemble import Ensemble, verdict_directions
@@ -22,8 +23,9 @@ from tiebeam.diagnosis.faults import (
     enough_left,
     frozen_rows,
     list_dead,
+    standing_still,
 )
-from tiebeam.diagnosis.outvoting import outvoted
+from tiebeam.diagnosis.judging import FLAGGED, Judging
 from tiebeam.diagnosis.prediction import Diagnosis
 from tiebeam.diagnosis.settings import Settings
 from tiebeam.diagnosis.storage import pack, unpack
@@ -34,8 +36,6 @@ from tiebeam.version import __version__
 
 KIND = "diagnose"
 _DRIVERS = 3
-_WEATHER_FIRST = 0.1  # in novelty
-_FLAGGED = 2.0  # a novelty that marks a row unfamiliar for a reason other than its distance
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,6 +56,7 @@ class DiagnosisModel:
     baseline: Floats  # (sensor,): the reading that verdicts are explained against
     ensemble: Ensemble
     expendable: Mask  # (sensor,): the others may outvote it
+    witnesses: Witnesses
     package_version: str = __version__
 
     def predict(self, table: Observations, explain: bool = True) -> Diagnosis:
@@ -68,31 +69,43 @@ class DiagnosisModel:
             conditions = without_error_codes(conditions, self.effect.low, self.effect.high)
         faults = self.check.find(values)
         usable = enough_left(faults)
-        unknown_conditions = np.isnan(conditions)
+        condition_faults = np.where(np.isnan(conditions), Fault.MISSING, Fault.NONE).astype(np.int8)
+        is_still, is_blind = standing_still(conditions), np.zeros(len(table), bool)
         probabilities = np.full((len(table), len(self.classes)), np.nan)
-        novelty = np.full(len(table), _FLAGGED)
+        novelty = np.full(len(table), FLAGGED)
         drivers = np.full((len(table), _DRIVERS), -1, np.int32)
         influence = np.zeros((len(self.classes), len(self.sensors)))
         positions = np.flatnonzero(usable)
         for block in blocks(len(positions), len(self.sensors)):
             rows = positions[block]
             scaled = scaled_readings(values[rows], faults[rows] != 0, self.centre, self.scale)
-            readings, novelty[rows], chances, odd = self._judge(scaled, conditions[rows])
+            stuck = self._judging.misleading(scaled, conditions[rows], is_still[rows])
+            condition_faults[rows] = np.where(stuck, Fault.STUCK, condition_faults[rows])
+            believed = np.where(stuck, np.nan, conditions[rows])
+            readings, novelty[rows], chances, odd = self._judging.verdicts(scaled, believed)
             faults[rows] = np.where(odd, Fault.OUTVOTED, faults[rows])
+            gaps = np.hstack([faults[rows], condition_faults[rows]]) != 0
+            hidden = self._judging.hidden(gaps, chances)
+            chances, is_blind[rows] = with_doubt(chances, hidden), hidden.max(axis=1) > BLIND
             probabilities[rows] = _softened(chances, novelty[rows])
             if explain:
                 verdicts = probabilities[rows].argmax(axis=1)
                 shares = self._sensor_shares(readings, verdicts, faults[rows] != 0)
                 drivers[rows, : shares.shape[1]] = _strongest(shares)
                 influence += np.eye(len(self.classes))[verdicts].T @ shares
-        dead_sensors = self._report_faults(table, faults, unknown_conditions, usable)
+        dead_sensors = self._report_faults(table, faults, condition_faults, usable)
+        if is_blind.any():
+            warn(
+                f"{table.source}: {is_blind.sum()} rows look healthy, but the sensors that work "
+                "would miss some class of damage. They are marked unfamiliar. Repair the others."
+            )
         if frozen := frozen_rows(values):
             warn(f"{table.source}: {frozen} rows in a row are equal. Check that the logger runs.")
         for caution in self.account.cautions:
             warn(caution)
         # Such a reading may come from a crack through the sensor, so a person should look.
         is_wild = (faults == Fault.OUT_OF_RANGE) | (faults == Fault.OUTVOTED)
-        novelty = np.maximum(novelty, _FLAGGED * is_wild.any(axis=1))
+        novelty = np.maximum(novelty, FLAGGED * (is_wild.any(axis=1) | is_blind))
         return Diagnosis(
             classes=self.classes,
             probabilities=probabilities,
@@ -108,7 +121,11 @@ class DiagnosisModel:
         )
 
     def _report_faults(
-        self, table: Observations, faults: NDArray[np.int8], unknown_conditions: Mask, usable: Mask
+        self,
+        table: Observations,
+        faults: NDArray[np.int8],
+        condition_faults: NDArray[np.int8],
+        usable: Mask,
     ) -> tuple[DeadSensor, ...]:
         dead = list_dead(faults, self.sensors)
         if not usable.any():
@@ -117,7 +134,7 @@ class DiagnosisModel:
                 f"At least half of the model's {len(self.sensors)} are needed. Check the sensors "
                 f"and the column names ({list_names(c.name for c in table.channels)})."
             )
-        dead += list_dead(unknown_conditions.astype(np.int8), self.environment)
+        dead += list_dead(condition_faults, self.environment)
         if dead:
             warn(
                 f"{table.source}: {describe_dead(dead, len(table))}. "
@@ -130,44 +147,9 @@ class DiagnosisModel:
             )
         return dead
 
-    def _judge(self, scaled: Floats, conditions: Floats) -> tuple[Floats, Floats, Floats, Mask]:
-        """Complete readings, their novelty and probabilities, and the readings outvoted."""
-        readings, novelty = self._complete(scaled, conditions)
-        probabilities = self.ensemble.probabilities(readings)
-
-        def judge(gappy: Floats, rows: Integers) -> tuple[Mask, Floats]:
-            filled, novelty = self._complete(gappy, conditions[rows])
-            is_healthy, near = np.zeros(len(rows), bool), novelty < 1
-            is_healthy[near] = self.ensemble.probabilities(filled[near]).argmax(axis=1) == 0
-            return is_healthy, novelty
-
-        suspects = np.flatnonzero((novelty > 1) & (probabilities.argmax(axis=1) > 0))
-        odd = outvoted(scaled, suspects, self.expendable, judge)
-        if len(rows := np.flatnonzero(odd.any(axis=1))):
-            gappy = np.where(odd, np.nan, scaled)[rows]
-            readings = readings.copy()
-            readings[rows], novelty[rows] = self._complete(gappy, conditions[rows])
-            probabilities[rows] = self.ensemble.probabilities(readings[rows])
-        return readings, novelty, probabilities, odd
-
-    def _complete(self, scaled: Floats, conditions: Floats) -> tuple[Floats, Floats]:
-        """Readings without the environment's effect and without gaps, and their novelty."""
-        if self.effect is None:
-            return self.familiar.complete(scaled)
-        is_unknown = np.isnan(conditions)
-        if len(rows := np.flatnonzero(is_unknown.any(axis=1))):
-            # Take the conditions under which the readings look most familiar.
-            guesses = np.where(is_unknown[rows], self.effect.examples[:, None], conditions[rows])
-            fits = [self._implausibility(scaled[rows] - self.effect.on(g)) for g in guesses]
-            conditions[rows] = guesses[np.argmin(fits, axis=0), np.arange(len(rows))]
-        readings, novelty = self.familiar.complete(scaled - self.effect.on(conditions))
-        return readings, np.maximum(novelty, _FLAGGED * self.effect.is_far_outside(conditions))
-
-    def _implausibility(self, scaled: Floats) -> Floats:
-        """Novelty, and a little more for damage: weather is the commoner cause."""
-        readings, novelty = self.familiar.complete(scaled)
-        is_damaged = self.ensemble.probabilities(readings).argmax(axis=1) > 0
-        return np.asarray(novelty + _WEATHER_FIRST * (is_damaged & self.classes.has_healthy))
+    @property
+    def _judging(self) -> Judging:
+        return Judging(**{field.name: getattr(self, field.name) for field in fields(Judging)})
 
     def _sensor_shares(self, readings: Floats, verdicts: NDArray[np.intp], dead: Mask) -> Floats:
         """Each working sensor's share (row, sensor) in the push toward the row's verdict."""
@@ -222,7 +204,9 @@ class DiagnosisModel:
             readings = scaled_readings(
                 model.centre[None], np.array(False), model.centre, model.scale
             )
-            probabilities = model.ensemble.probabilities(model._complete(readings, conditions)[0])
+            probabilities = model.ensemble.probabilities(
+                model._judging.complete(readings, conditions)[0]
+            )
             model.check.find(model.centre[None])
             model.describe()
             shapes = (readings.shape[1], len(model.expendable), probabilities.shape[1])

@@ -2,6 +2,9 @@
 
 from dataclasses import replace
 
+import numpy as np
+import pandas as pd
+
 from tiebeam.data.channel import Channel
 from tiebeam.data.join import join_observations
 from tiebeam.data.observations import Observations
@@ -24,4 +27,12 @@ def read_with_gaps(paths: Paths, options: ReadOptions) -> Observations:
         if len(own) < len(by_key):
             channels = tuple((by_key | own).values())
             parts[position] = replace(part, features=select(part, channels), channels=channels)
-    return join_observations(parts)
+    joined = join_observations(parts)
+    if joined.groups is not None or joined.times is None or len(parts) == 1:
+        return joined
+    sources = np.repeat(np.array([p.source for p in parts], object), [len(p) for p in parts])
+    spans = pd.Series(joined.times).groupby(sources).agg(["min", "max"]).dropna().sort_values("min")
+    if not (spans["min"].to_numpy()[1:] <= spans["max"].to_numpy()[:-1]).any():
+        return joined
+    warn("The files have no 'group' and their times overlap, so each is taken as a structure.")
+    return replace(joined, groups=sources)

@@ -44,7 +44,12 @@ def as_observations(table: Table, options: ReadOptions) -> tuple[Observations, l
             used.append(date)
     columns, notes = table.channel_columns(used)
     channels = tuple(table.channels[column] for column in columns)
-    features = np.ascontiguousarray(table.matrix(columns))
+    features = np.ascontiguousarray(table.matrix(columns, notes))
+    if all(key is None for key in used) and (row := table.first_empty_row()):
+        notes.append(
+            f"{table.source}: left out the empty row {row}, so later rows move up. If a reading "
+            "is missing there, write NaN in its cells, or add a time column."
+        )
     observations = Observations(features, channels, labels, groups, times, table.source, time_unit)
     if len(repeated := repeated_rows(observations)):
         notes.append(describe_repeats(f"{table.source}, row {table.rows[repeated[0]]}", repeated))

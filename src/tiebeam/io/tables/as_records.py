@@ -112,12 +112,11 @@ def _check_axis(table: Table, column: int, clock: "_Clock") -> list[str]:
 
 
 def _note_empty_rows(table: Table) -> list[str]:
-    """Without times, nothing tells a spacer from a lost sample, unless every row has one."""
-    steps = np.diff(table.rows)
-    if not len(steps) or steps.min() == steps.max():
+    """Without times, nothing tells a spacer from a lost sample."""
+    if (row := table.first_empty_row()) is None:
         return []
     return [
-        f"{table.source}: left out the empty row {table.rows[steps.argmax()] + 1}. "
+        f"{table.source}: left out the empty row {row}. "
         "If a sample is missing there, split the record."
     ]
 

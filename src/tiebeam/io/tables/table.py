@@ -91,8 +91,11 @@ class Table:
             )
         return values.astype(np.float64, copy=False)
 
-    def readings(self, column: int) -> NDArray[np.float64]:
-        """As `numbers`, for a sensor, whose logger may write a number in place of a reading."""
+    def readings(self, column: int, notes: list[str] | None = None) -> NDArray[np.float64]:
+        """As `numbers`, for a sensor, whose logger may write a number in place of a reading.
+
+        Such marks are an error or, with `notes` to add to, gaps.
+        """
         values = self.numbers(column)
         marked = np.abs(values) >= _OVERLOAD
         if (lowest := np.fmin.reduce(values)) in _LOGGER_MARKS:
@@ -100,17 +103,27 @@ class Table:
             # A reading can have that value too, but then others come near it.
             if not len(others) or others.min() - lowest > max(2 * np.ptp(others), -lowest / 2):
                 marked |= values == lowest
-        if marked.any():
-            row = int(marked.argmax())
-            raise DataError(
-                f"{self.locate(row, column)} is out of range ({values[row]:g}), as loggers mark a "
-                "failed reading. Leave such cells empty, or cut them from a time record."
-            )
-        return values
+        if not marked.any():
+            return values
+        row = int(marked.argmax())
+        found = (
+            f"{self.locate(row, column)} is out of range ({values[row]:g}), as loggers mark a "
+            "failed reading."
+        )
+        if notes is None:
+            raise DataError(f"{found} Leave such cells empty, or cut them from a time record.")
+        notes.append(f"{found} Such cells count as empty ({marked.sum()} in this column).")
+        return np.where(marked, np.nan, values)
 
-    def matrix(self, columns: Sequence[int]) -> NDArray[np.float64]:
+    def matrix(self, columns: Sequence[int], notes: list[str] | None = None) -> NDArray[np.float64]:
         """Readings as (row, column)."""
-        return np.array([self.readings(column) for column in columns]).reshape(-1, len(self)).T
+        return np.array([self.readings(n, notes) for n in columns]).reshape(-1, len(self)).T
+
+    def first_empty_row(self) -> int | None:
+        """The number of a row that was left out, unless every row has such a spacer."""
+        steps = np.diff(self.rows)
+        is_even = not len(steps) or steps.min() == steps.max()
+        return None if is_even else int(self.rows[steps.argmax()]) + 1
 
     def holds_numbers(self, column: int) -> bool:
         """Whether the column is meant as numbers, so that text in it is a mistake."""
