@@ -171,3 +171,10 @@ def test_a_short_record_gets_the_wider_band_that_it_needs(seconds):
         < predict_spectra(model, spectra(seed=1, seconds=seconds)).scores().band_coverage
         < 0.97
     )
+
+
+@pytest.mark.parametrize("name", ["a", "b", "c"])
+def test_among_three_inputs_the_rescaled_one_is_blamed(service, name):
+    model = fit_model(campaign(), OUTPUTS, ["a", "b", "c"], method="power-sum")
+    prediction = predict_spectra(model, changed(service, name, lambda psd: psd * 96))
+    assert sum(finding.channel == name for finding in prediction.findings) >= 36

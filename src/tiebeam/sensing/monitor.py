@@ -24,6 +24,7 @@ class Evidence:
     offset_db: Floats  # (known,): how far a channel reads above what the others imply
     scatter_db: Floats  # (known,): its typical departure from that offset
     certainty: Floats  # (known,): mean of 1/variance of that implied value
+    blame: Floats  # (known,): how much of the squared distance goes when a channel does
     own_level_db: Floats  # (known,)
     roughness_db: float  # from line to line; it grows as a record gets shorter
 
@@ -42,6 +43,7 @@ class Evidence:
             offset_db=offset,
             scatter_db=abs(surprise - offset).mean(axis=0),
             certainty=certainty.mean(axis=0),
+            blame=(score * surprise).mean(axis=0),
             own_level_db=deviation[:, 0].mean(axis=0) + level,
             roughness_db=float(np.median(bends)) if bends.size else 0.0,
         )
@@ -56,7 +58,7 @@ class Evidence:
         if len(self.offset_db) == 2:
             # Each of two explains the other, so blame the one further from its past level.
             return int(abs(self.own_level_db).argmax())
-        return int(((self.offset_db**2 + self.scatter_db**2) * self.certainty).argmax())
+        return int(self.blame.argmax())
 
     @property
     def nearby_distance(self) -> Floats:
