@@ -12,6 +12,7 @@ from tiebeam.cli.compile_cache import enable_compile_cache
 from tiebeam.data.observations import Observations
 from tiebeam.diagnosis.scores import score
 from tiebeam.diagnosis.settings import Settings
+from tiebeam.simulate.masonry.campaign import read_wall, simulate_wall
 from tiebeam.simulate.masonry.case_study.tables import load_case_study
 
 DAMAGE_CLASSES = ("undamaged", "slight", "moderate", "severe")
@@ -42,8 +43,17 @@ def wall_task(name: str, data: Path | None) -> Task | None:
             return None
         tables = [data / "masonry-simulated" / f"{wall}.csv" for wall in ("panel", "facade")]
         return Task("Independent model", *map(read_observations, tables), DAMAGE_CLASSES)
+    if name == "unseen":
+        return Task("Unseen walls", _unseen("panel", 60), _unseen("facade", 20), DAMAGE_CLASSES)
     tables = (load_case_study(wall, name) for wall in ("panel", "facade"))
     return Task(f"tiebeam's walls, {name.replace('-', ' ')}", *tables, DAMAGE_CLASSES)
+
+
+def _unseen(preset: str, runs: int) -> Observations:
+    """Another bond, noisier sensors and new specimens. Never judge a design by these."""
+    sensors = {"gauge_factor_scatter": 0.05, "noise_microstrain": 4.0}
+    wall = read_wall(preset).changed(bond="running", smart_bricks=sensors)
+    return simulate_wall(wall, runs, seed=1000).observations()
 
 
 def anonymous(table: Observations, seed: int) -> Observations:

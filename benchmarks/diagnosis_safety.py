@@ -98,7 +98,9 @@ def measure_healthy(task, seed):
 
 def main():
     arguments = parser(__doc__, seeds=5)
-    arguments.add_argument("--walls", nargs="+", choices=WALL_TASKS, default=WALL_TASKS)
+    arguments.add_argument(
+        "--walls", nargs="+", choices=[*WALL_TASKS, "unseen"], default=WALL_TASKS
+    )
     arguments.add_argument("--methods", nargs="+", default=["auto", "dann", "source-only"])
     options = arguments.parse_args()
     for name in options.walls:
