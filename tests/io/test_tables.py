@@ -116,6 +116,7 @@ def test_a_saved_index_of_dates_is_the_time(text_file):
     assert table.times[1] == np.datetime64("2024-01-02")
 
 
+@pytest.mark.filterwarnings("ignore:.*left out the empty row")
 def test_a_row_of_missing_values_is_a_row_and_an_empty_one_is_not(text_file):
     table = read_observations(text_file("# a,b (-)\n1,2\n,\nnan,nan\n3,4\n"))
     assert table.channels == (Channel("a"), Channel("b"))

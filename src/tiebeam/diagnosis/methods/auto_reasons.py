@@ -8,6 +8,7 @@ from tiebeam.errors import list_names
 
 NO_TARGET = "No readings of a target were given, so the networks learned from the source alone."
 _ABSENT, _DOMINANT, _DOUBTFUL = 0.02, 0.9, 0.85
+_FEW_HEALTHY = 1 / 3  # as estimated, so it includes any damage that the shift has explained away
 
 
 def poor_mixture(own: float, network: float) -> str:
@@ -31,10 +32,10 @@ def cautions(findings: Findings, shares: Floats) -> tuple[str, ...]:
             "The target looks damaged. A shift of a healthier structure would explain it too, "
             f"but was set aside, as it could hide damage. {remedy}",
         )
-    if findings.opinion.looks_damaged and shares[0] < 1 - _DOMINANT:
+    if findings.opinion.looks_damaged and shares[0] < _FEW_HEALTHY:
         return (
-            "Few of the target's rows look healthy, so little anchors the shift, and the damage "
-            f"may be worse than its class says. {remedy}",
+            "Few of the target's rows look healthy, so little anchors the shift. Damage may be "
+            f"worse than its class says, and a row called healthy may be damaged. {remedy}",
         )
     return ()
 
