@@ -22,6 +22,8 @@ _HEADING_BY_MEASURE = {
 
 
 def say_diagnosis(diagnosis: "Diagnosis", model: "DiagnosisModel") -> None:
+    from tiebeam.diagnosis.history import moment
+
     rows = [
         (name, _driving_sensors(diagnosis, position), count, f"{count / len(diagnosis):.1%}")
         for position, (name, count) in enumerate(
@@ -32,7 +34,7 @@ def say_diagnosis(diagnosis: "Diagnosis", model: "DiagnosisModel") -> None:
     changes = diagnosis.changes
     for change in changes[:_MOST_CHANGES]:
         subject = "The structure" if change.group is None else change.group
-        say(f"{subject} went from {change.before} to {change.after} at time {change.time}.")
+        say(f"{subject} went from {change.before} to {change.after} at time {moment(change.time)}.")
     if len(changes) > _MOST_CHANGES:
         say(f"The column 'state' shows {len(changes) - _MOST_CHANGES} more changes.")
     if model.left_out:

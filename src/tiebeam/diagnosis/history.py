@@ -59,3 +59,10 @@ def _likeliest_rising_path(evidence: Floats) -> Integers:
         start = int(entering[state, :end].argmax())
         path[start:end], end = state, start
     return path
+
+
+def moment(time: object) -> str:
+    """A row's time, for people to read."""
+    if isinstance(time, np.datetime64):
+        return str(pd.Timestamp(time)).removesuffix(" 00:00:00")
+    return f"{time:.12g}" if isinstance(time, float) else str(time)

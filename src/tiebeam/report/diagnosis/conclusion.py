@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tiebeam.diagnosis.faults import describe_dead
+from tiebeam.diagnosis.history import moment
 from tiebeam.diagnosis.model import DiagnosisModel
 from tiebeam.diagnosis.prediction import Diagnosis
 from tiebeam.diagnosis.scores import Scores
@@ -28,12 +29,6 @@ class Conclusion:
     headline: str
     tone: Tone
     sentences: list[str]
-
-
-def moment(time: object) -> str:
-    if isinstance(time, np.datetime64):
-        return str(pd.Timestamp(time)).removesuffix(" 00:00:00")
-    return f"{time:.12g}" if isinstance(time, float) else str(time)
 
 
 def _class_word(label: object) -> str:

@@ -4,11 +4,12 @@ from functools import partial
 
 import numpy as np
 
+from tiebeam.diagnosis.history import moment
 from tiebeam.diagnosis.model import DiagnosisModel
 from tiebeam.diagnosis.prediction import Diagnosis
 from tiebeam.diagnosis.scores import Scores, score
 from tiebeam.report.diagnosis import verdict_figures as verdicts
-from tiebeam.report.diagnosis.conclusion import LIMITS, conclude, doubts_about, moment
+from tiebeam.report.diagnosis.conclusion import LIMITS, conclude, doubts_about
 from tiebeam.report.diagnosis.model_figures import (
     MOST_CONFUSED,
     plot_confusion,
