@@ -27,7 +27,9 @@ def predicted(change_history=None, change_service=None):
 
 
 @pytest.mark.parametrize(
-    "changes", [(cut_off, None), (None, cut_off), (one_cut_off("y"), None)], ids=str
+    "changes",
+    [(cut_off, None), (None, cut_off), (one_cut_off("y"), None)],
+    ids=["history", "service", "output"],
 )
 def test_what_was_never_measured_is_not_vouched_for(changes):
     prediction = predicted(*changes)
