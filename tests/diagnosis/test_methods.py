@@ -10,6 +10,7 @@ from tiebeam.diagnosis.classes import Classes
 from tiebeam.diagnosis.methods.baselines import Coral
 from tiebeam.diagnosis.methods.plan import Problem
 from tiebeam.diagnosis.methods.table import METHODS
+from tiebeam.simulate.masonry.case_study.tables import load_case_study
 from tiebeam.diagnosis.settings import Settings
 
 TOWARD_DAMAGE = np.array([3, 3, 2, 2, 3, 3, -2, 2])
@@ -90,8 +91,17 @@ def test_auto_does_not_take_a_tight_cluster_of_damage_for_a_moved_healthy_class(
     source = labels[:, None] * 2.0 + rng.normal(size=(600, 8)) * (0.2 + 0.8 * labels[:, None])
     target = 2.3 + 0.2 * rng.normal(size=(20, 8))
     classifier = DamageClassifier(**QUICK).fit(source, labels, X_target=target)
-    with pytest.warns(TiebeamWarning, match="could hide damage"):
+    with pytest.warns(TiebeamWarning, match="Few of the target's rows look healthy"):
         assert classifier.predict(target).all()
+
+
+def test_auto_refuses_a_shift_that_would_heal_one_damaged_facade():
+    facade = load_case_study("facade")
+    is_serious = np.isin(facade.labels, ["moderate", "severe"])
+    target = facade.take_rows(is_serious & (facade.groups == "facade000"))
+    classifier = DamageClassifier(**QUICK).fit(load_case_study("panel"), X_target=target)
+    with pytest.warns(TiebeamWarning, match="could hide damage"):
+        assert (classifier.predict(target) != "undamaged").all()
 
 
 def test_auto_sees_faint_damage_beside_widely_scattered_damage():

@@ -33,7 +33,7 @@ class Kind:
     """A kind of shift, and where its search starts."""
 
     words: str
-    start: Literal["unmoved", "all classes", "equal classes", "healthy"]
+    start: Literal["unmoved", "all classes", "healthy"]
     bend: float = _STIFF
     fits_gain: bool = False
     moves: bool = True
@@ -47,7 +47,7 @@ KINDS = (
     Kind("offsets, gains and a smooth bend", "unmoved", _SUPPLE, fits_gain=True),
     Kind("offsets and gains", "all classes", fits_gain=True),
     Kind("offsets, gains and a smooth bend", "all classes", _SUPPLE, fits_gain=True),
-    Kind("offsets, gains and a smooth bend", "equal classes", _SUPPLE),
+    Kind("offsets, gains and a smooth bend", "all classes", _SUPPLE),
     Kind("an offset", "healthy"),
     Kind("offsets and gains", "healthy", fits_gain=True),
 )
@@ -144,7 +144,7 @@ def _start(kind: Kind, mixture: ClassMixture, sample: Sample) -> Start:
     classes, width = sample.log_prior.shape[1], sample.rows.shape[1]
     shares, offset, gain = np.full(classes, 1 / classes), np.zeros(width), np.ones(width)
     pivot = sample.rows.mean(axis=0)
-    if kind.start in ("all classes", "equal classes"):
+    if kind.start == "all classes":
         mean, variance = mixture.moments(shares)
         offset, gain = pivot - mean, np.sqrt(variance / np.maximum(sample.rows.var(axis=0), 1e-12))
     elif kind.start == "healthy" and sample.is_known.any():
@@ -152,5 +152,4 @@ def _start(kind: Kind, mixture: ClassMixture, sample: Sample) -> Start:
     elif kind.start == "healthy":
         shares = 0.85 * np.eye(classes)[0] + 0.15 * shares
         offset = pivot - mixture.moments(shares)[0]
-    is_even = kind.start == "equal classes"
-    return Start(shares, offset, gain, kind.moves, kind.bend, kind.fits_gain, is_even)
+    return Start(shares, offset, gain, kind.moves, kind.bend, kind.fits_gain)

@@ -17,7 +17,7 @@ from tiebeam.diagnosis.shift.mixture import DEGREES_OF_FREEDOM, ClassMixture
 
 # Readings of one structure depend on each other, so more rows than this add no certainty.
 INDEPENDENT_ROWS = 300
-_ROUNDS, _FIRST_GAIN_ROUND, _EVEN_ROUNDS, _LAST_WARM_ROUND = 25, 8, 12, 20
+_ROUNDS, _FIRST_GAIN_ROUND, _LAST_WARM_ROUND = 25, 8, 20
 _OFFSET_DEVIATION, _LOG_GAIN_DEVIATION = 0.3, 0.2
 _PRIOR_ROWS_A_CLASS = 2.0
 _PRIOR_ROWS_WITHIN_CLASS = 20.0
@@ -43,7 +43,6 @@ class Start:
     moves: bool
     bend: float  # prior deviation of the moves that differ between centres
     fits_gain: bool
-    starts_even: bool = False  # the first rounds give every class as many rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,8 +126,6 @@ def register(mixture: ClassMixture, sample: Sample, start: Start) -> Registratio
     centred, cost = sample.rows - fit.pivot, 0.0
     for turn in range(_ROUNDS):
         belonging, robustness, _ = fit.expect(sample)
-        if start.starts_even and turn < _EVEN_ROUNDS:
-            belonging = _evened(belonging, mixture)
         fit, cost = _update_shares(fit, worth * belonging, sample.is_known)
         if not start.moves:
             continue
@@ -144,15 +141,6 @@ def register(mixture: ClassMixture, sample: Sample, start: Start) -> Registratio
         cost += _gain_cost(fit.gain, worth * count)
     evidence = likelihood - _divergence(source_scatter, fit.scatter) - cost / (worth * count)
     return replace(fit, evidence=evidence)
-
-
-def _evened(belonging: Floats, mixture: ClassMixture) -> Floats:
-    """Sinkhorn's scaling toward equal classes. It finds a class that has moved far away."""
-    by_class = mixture.membership.T @ belonging
-    factors = np.ones(len(by_class))
-    for _ in range(10):
-        factors = 1 / (by_class @ (1 / (factors @ by_class)))
-    return np.asarray(belonging * factors[mixture.classes, None] / (factors @ by_class))
 
 
 def _kernel(centres: Floats, start: Start) -> Floats:
