@@ -94,8 +94,9 @@ class DamageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         source = _observations(X, None, "X")
         if not _has_names(X) and X_target is not None and _has_names(X_target):
             # The model takes the target's names, so that later tables match by them.
-            named = _observations(X_target, None, "X_target").channels
-            source = replace(source, channels=_by_position(named, len(source.channels), "X"))
+            X_target = _observations(X_target, None, "X_target")
+            named = _by_position(X_target.channels, len(source.channels), "X")
+            source = replace(source, channels=named)
         if y is None and source.labels is None:
             raise DataError("DamageClassifier requires y to be passed, but the target y is None.")
         source = replace(

@@ -86,11 +86,10 @@ class SensorCheck:
         for channel, column in enumerate(values.T):
             fingerprint += np.nan_to_num(column) * np.sqrt(channel + 2) / self._span[channel]
         distinct_rows = np.sort(np.unique(fingerprint, return_index=True)[1])
-        # A coarse logger on a steady structure repeats a few values, and that is no fault.
-        levels = np.array([len(np.unique(column[~np.isnan(column)])) for column in values.T])
-        is_quiet = (levels <= _QUIET_LEVELS) & ((levels > 1) | (levels <= _QUIET_LEVELS).all())
-        for channel, column in enumerate(values.T):
-            if not is_quiet[channel] and len(stuck := _stuck_values(column[distinct_rows])):
+        stuck_by_channel = [_stuck_values(column[distinct_rows]) for column in values.T]
+        is_quiet = _quiet(values) if any(map(len, stuck_by_channel)) else None
+        for channel, (column, stuck) in enumerate(zip(values.T, stuck_by_channel, strict=True)):
+            if is_quiet is not None and len(stuck) and not is_quiet[channel]:
                 natural = self.repeating_values[self.repeating_channels == channel]
                 faults[np.isin(column, np.setdiff1d(stuck, natural)), channel] = Fault.STUCK
         faults[np.isnan(values)] = Fault.MISSING
@@ -153,6 +152,13 @@ def describe_dead(dead: Sequence[DeadSensor], rows: int) -> str:
         names_by_state.setdefault(f"{sensor.fault} in {extent} rows", []).append(sensor.name)
     parts = [f"{list_names(names)} {state}" for state, names in names_by_state.items()]
     return "; ".join(parts[:12]) + ("; and more" if len(parts) > 12 else "")
+
+
+def _quiet(values: Floats) -> Mask:
+    """(channel,): a coarse logger on a steady structure repeats a few values, which is no fault."""
+    levels = np.array([len(np.unique(column[~np.isnan(column)])) for column in values.T])
+    is_few = levels <= _QUIET_LEVELS
+    return np.asarray(is_few & ((levels > 1) | is_few.all()))
 
 
 def _stuck_values(column: Floats) -> Floats:

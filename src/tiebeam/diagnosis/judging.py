@@ -47,11 +47,8 @@ class Judging:
 
     def hidden(self, gaps: Mask, probabilities: Floats) -> Floats:
         """(row, class): what a healthy verdict may hide. `gaps` has sensors, then conditions."""
-        hidden, width, trial = (
-            np.zeros(probabilities.shape),
-            len(self.expendable),
-            self.witnesses.rows,
-        )
+        hidden = np.zeros(probabilities.shape)
+        trial, width = self.witnesses.rows, len(self.expendable)
         usual = np.empty(0) if self.effect is None else self.effect.reference
 
         def looks_healthy(gap: Mask) -> Mask:

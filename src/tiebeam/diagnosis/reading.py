@@ -12,14 +12,13 @@ from tiebeam.diagnosis.columns import select
 from tiebeam.errors import warn
 from tiebeam.io.contents import Paths, list_files
 from tiebeam.io.options import ReadOptions
-from tiebeam.io.read import read_observations
+from tiebeam.io.read import read_observations, warn_all
 
 
 def read_with_gaps(paths: Paths, options: ReadOptions) -> Observations:
     """The files' rows in order, with NaN for a column that a file lacks."""
     files, notes = list_files(paths)
-    for note in notes:
-        warn(note)
+    warn_all(notes)
     parts = [read_observations(file, options) for file in files]
     by_key: dict[str, Channel] = {c.key: c for part in parts for c in part.channels}
     for position, part in enumerate(parts):

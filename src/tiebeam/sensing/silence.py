@@ -61,9 +61,10 @@ class Silence:
             if (lines := flags & above_0_hz).any()
         ]
         never_heard = model.silent_outputs & ~all_silent[:, None]
-        unknown = (np.any(list(reasons.values()), axis=0)[:, None] | never_heard).T & above_0_hz
+        changed = np.any(list(reasons.values()), axis=0)
+        unknown = (changed[:, None] | never_heard) & above_0_hz[:, None]
         zero = model.silent_outputs | (all_silent & ~was_silent)[:, None]
-        return cls(tuple(np.flatnonzero(~dead).tolist()), zero, unknown.T, findings)
+        return cls(tuple(np.flatnonzero(~dead).tolist()), zero, unknown, findings)
 
 
 def _span(lines_hz: Floats) -> str:

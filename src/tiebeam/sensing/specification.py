@@ -69,8 +69,8 @@ class Specification:
 
         axes, columns = [], {}
         for heading, cells in read_table(path, options).items():
-            channel, claim = Channel.parse(str(heading)), role_of(Channel.parse(str(heading)))
-            is_text = cells.dtype.kind not in "fiu"
+            channel = Channel.parse(str(heading))
+            claim, is_text = role_of(channel), cells.dtype.kind not in "fiu"
             if is_text and cells.str.match(r"[\d.]", na=False).all():
                 raise DataError(
                     f"{path}: the column '{channel.name}' holds '{cells.iloc[0]}'. Give bare "
@@ -106,18 +106,15 @@ class Specification:
     def _at_lines(self, values: Floats, lines_hz: Floats) -> Floats:
         """A step on a line takes its lower side, and a notch between lines binds the nearest."""
         breaks_hz = self.frequency_hz
-        inside = (lines_hz >= breaks_hz[0]) & (lines_hz <= breaks_hz[-1])
-        limits = np.full(len(lines_hz), np.nan)
-        logs = np.interp(np.log(lines_hz[inside]), np.log(breaks_hz), np.log(values))
-        limits[inside] = np.exp(logs)
-        smooth = limits.copy()
+        held_hz = np.clip(lines_hz, breaks_hz[0], breaks_hz[-1])
+        smooth = np.exp(np.interp(np.log(held_hz), np.log(breaks_hz), np.log(values)))
+        limits = np.where(held_hz == lines_hz, smooth, np.nan)
+        # Exactly, or rounding would make a notch of the first or last breakpoint.
+        smooth[lines_hz < breaks_hz[0]], smooth[lines_hz > breaks_hz[-1]] = values[[0, -1]]
         for break_hz, value in zip(breaks_hz, values, strict=True):
             after = int(np.searchsorted(lines_hz, break_hz))
             nearest = int(abs(lines_hz - break_hz).argmin())
-            beside = smooth[after - 1 : after + 1] if 0 < after < len(lines_hz) else values[:0]
-            # Beyond the lines that it covers, a specification's end value stands in for them.
-            ends = np.array([values[0], values[-1]])[: len(beside)]
-            is_notch = len(beside) and value < np.where(np.isnan(beside), ends, beside).min()
+            is_notch = 0 < after < len(lines_hz) and value < smooth[after - 1 : after + 1].min()
             if is_notch or np.isclose(lines_hz[nearest], break_hz, rtol=1e-9, atol=0):
                 limits[nearest] = np.fmin(limits[nearest], value)
         return limits
