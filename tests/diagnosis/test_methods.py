@@ -10,8 +10,8 @@ from tiebeam.diagnosis.classes import Classes
 from tiebeam.diagnosis.methods.baselines import Coral
 from tiebeam.diagnosis.methods.plan import Problem
 from tiebeam.diagnosis.methods.table import METHODS
-from tiebeam.simulate.masonry.case_study.tables import load_case_study
 from tiebeam.diagnosis.settings import Settings
+from tiebeam.simulate.masonry.case_study.tables import load_case_study
 
 TOWARD_DAMAGE = np.array([3, 3, 2, 2, 3, 3, -2, 2])
 
