@@ -10,7 +10,8 @@ import numpy as np
 from tiebeam import TiebeamWarning, read_observations
 from tiebeam.cli.compile_cache import enable_compile_cache
 from tiebeam.data.observations import Observations
-from tiebeam.diagnosis.scores import score
+from tiebeam.diagnosis.predict import diagnose_rows
+from tiebeam.diagnosis.results.scores import score
 from tiebeam.diagnosis.settings import Settings
 from tiebeam.simulate.masonry.campaign import read_wall, simulate_wall
 from tiebeam.simulate.masonry.case_study.tables import load_case_study
@@ -63,7 +64,7 @@ def anonymous(table: Observations, seed: int) -> Observations:
 
 
 def fit(task: Task, target: Observations, method: str, seed: int, healthy=None):
-    from tiebeam.diagnosis.fitting import fit_model
+    from tiebeam.diagnosis.fit import fit_model
 
     unlabelled = replace(anonymous(target, seed), labels=None)
     settings = Settings(method=method, seed=seed)
@@ -71,7 +72,7 @@ def fit(task: Task, target: Observations, method: str, seed: int, healthy=None):
 
 
 def scores(model, table: Observations):
-    probabilities = model.predict(table, explain=False).probabilities
+    probabilities = diagnose_rows(model, table, explain=False).ranked_probabilities
     return score(model.classes.find(table.labels), probabilities, model.classes)
 
 

@@ -9,8 +9,9 @@ from diagnosis_peers import PEERS, scaled
 from tables import print_table
 
 from tiebeam import read_observations
-from tiebeam.diagnosis.classes import Classes
-from tiebeam.diagnosis.scores import score
+from tiebeam.diagnosis.inputs.classes import Classes
+from tiebeam.diagnosis.predict import diagnose_rows
+from tiebeam.diagnosis.results.scores import score
 
 OWN = ("auto", "dann", "source-only", "standardize", "coral")
 CEILING_FOLDS = 4
@@ -33,7 +34,7 @@ def ceiling(task, seed):
     for held in (folds == fold for fold in range(CEILING_FOLDS)):
         rows = facade.take_rows(held)
         model = fit(replace(task, source=facade.take_rows(~held)), rows, "source-only", seed)
-        probabilities[held] = model.predict(rows, explain=False).probabilities
+        probabilities[held] = diagnose_rows(model, rows, explain=False).ranked_probabilities
     return score(classes.find(facade.labels), probabilities, classes)
 
 

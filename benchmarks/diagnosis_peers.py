@@ -52,7 +52,7 @@ def skada_network(source, labels, target, seed, steps=Settings.steps):
     from skada.deep.modules import DomainClassifier
     from torch import nn
 
-    from tiebeam.diagnosis.training import HALF_BATCH
+    from tiebeam.diagnosis.networks.training import HALF_BATCH
     from tiebeam.nn.adversarial import ADVERSARY_HIDDEN, HIDDEN, LEARNING_RATE, WEIGHT_DECAY
 
     class Network(nn.Module):

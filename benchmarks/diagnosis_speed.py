@@ -20,7 +20,7 @@ from sensing_tasks import run_parts
 from tables import print_table
 
 import tiebeam
-from tiebeam.diagnosis.classes import Classes
+from tiebeam.diagnosis.inputs.classes import Classes
 from tiebeam.diagnosis.settings import Settings
 
 MILLION = 10**6
@@ -45,7 +45,7 @@ def skada_seconds_a_step(data):
 
 
 def training(data):
-    from tiebeam.diagnosis.training import HALF_BATCH
+    from tiebeam.diagnosis.networks.training import HALF_BATCH
     from tiebeam.nn.adversarial import Examples, new_networks, ramp, train
 
     source, labels, target = arrays(data)

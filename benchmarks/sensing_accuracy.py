@@ -17,7 +17,7 @@ from tables import print_table
 
 from tiebeam.sensing.methods.auto import NETWORKS, Auto
 from tiebeam.sensing.methods.frf import Frf
-from tiebeam.sensing.methods.networks import Networks
+from tiebeam.sensing.methods.networks.method import Networks
 from tiebeam.sensing.methods.power_sum import PowerSum
 from tiebeam.sensing.methods.ridge import Ridge
 from tiebeam.sensing.methods.table import METHODS

@@ -14,8 +14,9 @@ from sensing_tasks import SHELL_OUTPUTS, run_parts
 from tables import print_table
 
 import tiebeam
-from tiebeam.sensing.history import History, Roles
-from tiebeam.sensing.line_features import LineFeatures
+from tiebeam.sensing.methods.line_features import LineFeatures
+from tiebeam.sensing.training.history import History
+from tiebeam.sensing.training.roles import Roles
 
 LINES, RECORDS, INPUTS, OUTPUTS, UNITS, STEPS = 1601, 15, 7, 2, 16, 20
 BATCH = 32
@@ -79,7 +80,7 @@ def pytorch_seconds(known, wanted, lines=100):
 
 def chain_seconds(spectra, chains):
     """Time for each chain, once compiled, with its features made and every line's weights kept."""
-    from tiebeam.sensing.chain import Chains
+    from tiebeam.sensing.methods.networks.chain import Chains
 
     history = History.of(spectra, Roles.assign(spectra, SHELL_OUTPUTS))
     features = LineFeatures.fit(history, neighbours=False, regime=False, removes_level=True)

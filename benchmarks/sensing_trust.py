@@ -9,9 +9,10 @@ from sensing_tasks import LOADS, SHELL_OUTPUTS, main_tasks, run_parts, shell
 from tables import print_table
 
 import tiebeam
-from tiebeam.sensing.history import Roles, assign_folds
-from tiebeam.sensing.line_cells import line_widths_hz
-from tiebeam.sensing.placement import held_out_squares
+from tiebeam.sensing.placement.place import held_out_squares
+from tiebeam.sensing.training.folds import assign_folds
+from tiebeam.sensing.training.roles import Roles
+from tiebeam.spectral.bands import overall_rms
 
 warnings.simplefilter("ignore", tiebeam.TiebeamWarning)
 
@@ -42,7 +43,7 @@ FAULTS = {
 
 
 def overall_rms_covered(prediction):
-    measured = np.sqrt(line_widths_hz(prediction.frequency_hz) @ prediction.measured).ravel()
+    measured = overall_rms(prediction.measured, prediction.frequency_hz).ravel()
     levels = tiebeam.rms_levels(prediction, ("overall",))
     return (levels["rms_low"] <= measured) & (measured <= levels["rms_high"])
 

@@ -67,3 +67,8 @@ def rewired(recording, name, change):
     samples = recording.samples.copy()
     samples[:, POINTS.index(name)] = change(samples[:, POINTS.index(name)])
     return replace(recording, samples=samples)
+
+
+def with_psd(prediction, psd):
+    """The prediction, with this PSD in every record and output."""
+    return replace(prediction, psd=np.broadcast_to(np.reshape(psd, (-1, 1)), prediction.psd.shape))

@@ -232,7 +232,7 @@ def test_local_workers_share_the_cores_and_the_gpu(monkeypatch):
 
 
 def test_a_killed_local_worker_gives_a_clear_error_and_the_next_call_works():
-    with pytest.raises(TiebeamError, match=r"worker process ended.*fewer --jobs"):
+    with pytest.raises(TiebeamError, match=r"worker process ended.*fewer `jobs`"):
         run(lambda _: os._exit(1), range(2), jobs=2)
     assert run(abs, [-1, -2], jobs=-1) == [1, 2]
 
@@ -240,9 +240,9 @@ def test_a_killed_local_worker_gives_a_clear_error_and_the_next_call_works():
 @pytest.mark.parametrize(
     ("choice", "message"),
     [
-        ({"jobs": 0}, "--jobs is 0"),
-        ({"jobs": -2}, "--jobs is -2"),
-        ({"jobs": 1.5}, "--jobs is 1.5"),
+        ({"jobs": 0}, "`jobs` is 0"),
+        ({"jobs": -2}, "`jobs` is -2"),
+        ({"jobs": 1.5}, "`jobs` is 1.5"),
         ({"scheduler": " "}, "Give an address"),
         ({"jobs": 2, "scheduler": "unused"}, "Give one of them"),
     ],
@@ -349,7 +349,7 @@ def strict_scheduler(monkeypatch):
 @pytest.mark.usefixtures("strict_scheduler")
 def test_a_task_that_the_scheduler_gives_up_ends_in_an_error(own_cluster):
     own_cluster.restore_workers(1)
-    with pytest.raises(TiebeamError, match="--memory-limit"):
+    with pytest.raises(TiebeamError, match="memory limit"):
         run(lambda _: time.sleep(0.5) or os._exit(1), range(2), scheduler=own_cluster.address)
 
 

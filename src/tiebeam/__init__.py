@@ -19,9 +19,9 @@ if TYPE_CHECKING:
     from tiebeam.data.recording import Recording as Recording
     from tiebeam.data.spectra import Spectra as Spectra
     from tiebeam.data.spectra import WelchSettings as WelchSettings
-    from tiebeam.diagnosis.classifier import DamageClassifier as DamageClassifier
     from tiebeam.diagnosis.compare import compare_diagnosis as compare_diagnosis
-    from tiebeam.diagnosis.prediction import Diagnosis as Diagnosis
+    from tiebeam.diagnosis.estimator import DamageClassifier as DamageClassifier
+    from tiebeam.diagnosis.results.diagnosis import Diagnosis as Diagnosis
     from tiebeam.io.options import ReadOptions as ReadOptions
     from tiebeam.io.read import read_observations as read_observations
     from tiebeam.io.read import read_recordings as read_recordings
@@ -31,36 +31,36 @@ if TYPE_CHECKING:
     from tiebeam.loading import load as load
     from tiebeam.parallel import workers as workers
     from tiebeam.progress import show_progress as show_progress
-    from tiebeam.sensing.comparison import compare_sensing as compare_sensing
+    from tiebeam.sensing.compare import compare_sensing as compare_sensing
     from tiebeam.sensing.estimator import VirtualSensor as VirtualSensor
-    from tiebeam.sensing.features import extract_features as extract_features
-    from tiebeam.sensing.gather import read_spectra as read_spectra
-    from tiebeam.sensing.placement import place_sensors as place_sensors
-    from tiebeam.sensing.prediction import Prediction as Prediction
-    from tiebeam.sensing.readout import peaks as peaks
-    from tiebeam.sensing.readout import rms_levels as rms_levels
-    from tiebeam.sensing.specification import Specification as Specification
-    from tiebeam.sensing.specification import margins as margins
-    from tiebeam.sensing.welch import estimate_spectra as estimate_spectra
+    from tiebeam.sensing.placement.place import place_sensors as place_sensors
+    from tiebeam.sensing.results.levels import rms_levels as rms_levels
+    from tiebeam.sensing.results.peaks import peaks as peaks
+    from tiebeam.sensing.results.prediction import Prediction as Prediction
+    from tiebeam.sensing.results.specification import Specification as Specification
+    from tiebeam.sensing.results.specification import margins as margins
     from tiebeam.simulate.masonry.campaign import simulate_wall as simulate_wall
     from tiebeam.simulate.masonry.wall import Wall as Wall
     from tiebeam.simulate.shell.campaign import simulate_shell as simulate_shell
     from tiebeam.simulate.shell.campaign import simulate_shell_records as simulate_shell_records
     from tiebeam.simulate.shell.description import ShellDescription as ShellDescription
+    from tiebeam.spectral.features import extract_features as extract_features
+    from tiebeam.spectral.reading import read_spectra as read_spectra
+    from tiebeam.spectral.welch import estimate_spectra as estimate_spectra
 
 # Names load on first use, because JAX and scikit-learn take seconds to import.
 _MODULE_BY_NAME = {
     "VirtualSensor": "sensing.estimator",
-    "DamageClassifier": "diagnosis.classifier",
-    "Diagnosis": "diagnosis.prediction",
+    "DamageClassifier": "diagnosis.estimator",
+    "Diagnosis": "diagnosis.results.diagnosis",
     "compare_diagnosis": "diagnosis.compare",
-    "compare_sensing": "sensing.comparison",
-    "place_sensors": "sensing.placement",
-    "rms_levels": "sensing.readout",
-    "peaks": "sensing.readout",
-    "Specification": "sensing.specification",
-    "margins": "sensing.specification",
-    "Prediction": "sensing.prediction",
+    "compare_sensing": "sensing.compare",
+    "place_sensors": "sensing.placement.place",
+    "rms_levels": "sensing.results.levels",
+    "peaks": "sensing.results.peaks",
+    "Specification": "sensing.results.specification",
+    "margins": "sensing.results.specification",
+    "Prediction": "sensing.results.prediction",
     "load": "loading",
     "simulate_wall": "simulate.masonry.campaign",
     "Wall": "simulate.masonry.wall",
@@ -80,9 +80,9 @@ _MODULE_BY_NAME = {
     "write_recording": "io.write",
     "write_spectra": "io.write",
     "write_table": "io.write",
-    "extract_features": "sensing.features",
-    "read_spectra": "sensing.gather",
-    "estimate_spectra": "sensing.welch",
+    "extract_features": "spectral.features",
+    "read_spectra": "spectral.reading",
+    "estimate_spectra": "spectral.welch",
 }
 
 __all__ = [

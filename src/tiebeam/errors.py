@@ -28,6 +28,11 @@ class TiebeamWarning(UserWarning):
     """Something that should make the user doubt a result."""
 
 
+def check_type(value: object, kind: type, remedy: str) -> None:
+    if not isinstance(value, kind):
+        raise DataError(f"Expected a {kind.__name__}, not a {type(value).__name__}. {remedy}")
+
+
 def warn(message: str) -> None:
     warnings.warn(message, TiebeamWarning, stacklevel=3)
 

@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING
 
 from tiebeam.errors import ModelFileError
-from tiebeam.io.archive import StoredModel, damage_reported, read_model
 from tiebeam.io.atomic import PathLike
+from tiebeam.io.model_file.archive import StoredModel, read_model
 
 if TYPE_CHECKING:
-    from tiebeam.diagnosis.classifier import DamageClassifier
+    from tiebeam.diagnosis.estimator import DamageClassifier
     from tiebeam.sensing.estimator import VirtualSensor
 
 
@@ -26,18 +26,17 @@ def load(path: PathLike) -> "VirtualSensor | DamageClassifier":
         from tiebeam.sensing.estimator import VirtualSensor
 
         return VirtualSensor.from_stored(stored)
-    from tiebeam.diagnosis.classifier import DamageClassifier
+    from tiebeam.diagnosis.estimator import DamageClassifier
 
     return DamageClassifier.from_stored(stored)
 
 
 def describe(path: PathLike) -> list[tuple[str, str]]:
     """Labelled facts about a model file."""
-    from tiebeam.diagnosis.model import DiagnosisModel
-    from tiebeam.sensing.storage import from_stored
+    from tiebeam.diagnosis.schema import DIAGNOSIS_FILE
+    from tiebeam.sensing.schema import SENSOR_FILE
 
     stored = read_model(path)
-    model = from_stored(stored) if _is_sensor(stored) else DiagnosisModel.from_stored(stored)
+    model = (SENSOR_FILE if _is_sensor(stored) else DIAGNOSIS_FILE).from_stored(stored)
     written = f"tiebeam {stored.package_version}, model format {stored.format_version}"
-    with damage_reported(stored.source):
-        return [*model.describe(), ("Written by", written)]
+    return [*model.describe(), ("Written by", written)]

@@ -1,3 +1,3 @@
 """The package version, which every model file and report records."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

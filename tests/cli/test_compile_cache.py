@@ -87,3 +87,34 @@ def test_a_second_process_finds_what_the_first_compiled(folder):
     assert "cache_hits" not in first
     assert "cache_hits" in second
     assert "cache_misses" not in second
+
+
+@pytest.mark.parametrize("spoil", ["cut short", "no time stamp"])
+def test_an_entry_that_a_full_disk_spoilt_heals_in_silence(folder, tmp_path, spoil):
+    script = (
+        "import sys; from tiebeam.cli.main import app, run\n"
+        "from tiebeam.cli.compile_cache import enable_compile_cache\n"
+        "@app.command\n"
+        "def add(size: int):\n"
+        "    enable_compile_cache(); import jax, numpy\n"
+        "    jax.monitoring.register_event_listener(lambda event, **_: print(event))\n"
+        "    jax.jit(lambda x: x + 1)(numpy.ones(size))\n"
+        "import platformdirs, pathlib\n"
+        f"platformdirs.user_cache_path = lambda name: pathlib.Path({str(tmp_path)!r}, name)\n"
+        "run(['add', sys.argv[1]])"
+    )
+
+    def run(size):
+        command = [sys.executable, "-c", script, str(size)]
+        done = subprocess.run(command, env=os.environ, capture_output=True, text=True, check=True)
+        assert "warning" not in done.stderr.lower()
+        return "cache_hits" in done.stdout
+
+    run(3)
+    if spoil == "cut short":
+        (entry,) = folder.glob("*-cache")
+        entry.write_bytes(entry.read_bytes()[:100])
+        assert [run(3), run(3)] == [False, True]
+    else:
+        next(folder.glob("*-atime")).unlink()
+        assert [run(4), run(4), run(4)] == [False, False, True]

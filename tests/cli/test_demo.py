@@ -89,7 +89,7 @@ def test_it_runs_again_after_an_interruption(cli, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(main, "app", interrupted)
-        with pytest.raises(SystemExit, match="130"):
+        with pytest.raises(KeyboardInterrupt):
             cli("demo")
     assert cli("demo").code == 0
 

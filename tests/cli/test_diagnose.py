@@ -54,6 +54,7 @@ def test_predict_writes_one_row_for_each_row(cli, files, tmp_path):
 
 def test_files_of_one_command_may_lack_different_sensors(cli, files, tmp_path):
     later = pd.read_csv(files / "unlabelled.csv").drop(columns="s3")
+    later["time"] += 150
     later.to_csv(tmp_path / "later.csv", index=False)
     data = files / "target.csv", tmp_path / "later.csv"
     result = cli("diagnose", "predict", files / "model.tiebeam", *data, "-o", tmp_path / "out.csv")

@@ -7,9 +7,9 @@ from cluster import dask_cluster  # noqa: F401
 
 from tiebeam.io import write
 from tiebeam.io.read import read_recordings
-from tiebeam.sensing.gather import read_spectra
 from tiebeam.simulate.shell.campaign import simulate_shell, simulate_shell_records
 from tiebeam.simulate.shell.description import ShellDescription
+from tiebeam.spectral.reading import read_spectra
 
 SMALL = "[measurement]\nmax_frequency_hz = 800\nlines = 51\naverages = 8\n"
 

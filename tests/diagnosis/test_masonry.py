@@ -1,32 +1,32 @@
-"""The headline claims on the independent masonry model, with one seed and a small ensemble."""
+"""The headline claims on the shipped walls, with one seed and a small ensemble."""
 
 import numpy as np
 import pytest
 from sklearn.metrics import f1_score
 
-from tiebeam import DamageClassifier, read_observations
+from tiebeam import DamageClassifier
+from tiebeam.simulate.masonry.case_study.tables import load_case_study
+
+PANEL, FACADE = map(load_case_study, ("panel", "facade"))
+pytestmark = pytest.mark.filterwarnings("ignore::tiebeam.TiebeamWarning")
 
 
-@pytest.fixture(scope="module")
-def walls(shared_data):
-    folder = shared_data / "masonry-simulated"
-    return [read_observations(folder / f"{name}.csv") for name in ("panel", "facade")]
+def fitted(target, method="auto"):
+    return DamageClassifier(method, members=2).fit(PANEL, X_target=target)
 
 
-def predicted(panel, target, method):
-    classifier = DamageClassifier(method, members=2, random_state=0)
-    return classifier.fit(panel, X_target=target).predict(target)
-
-
-def test_adaptation_beats_the_source_alone(walls):
+def test_adaptation_beats_the_source_alone():
     plain, dann, auto = (
-        f1_score(walls[1].labels, predicted(*walls, method), average="macro")
+        f1_score(FACADE.labels, fitted(FACADE, method).predict(FACADE), average="macro")
         for method in ("source-only", "dann", "auto")
     )
-    assert dann >= max(0.75, plain + 0.1)
-    assert auto >= 0.85
+    # The manual gives 0.60, 0.72 and 0.79, each with a deviation of about 0.02 between seeds.
+    assert dann >= plain + 0.05
+    assert auto >= max(0.75, plain + 0.1)
 
 
-def test_a_healthy_facade_raises_few_alarms(walls):
-    healthy = walls[1].take_rows(walls[1].labels == "undamaged")
-    assert np.mean(predicted(walls[0], healthy, "auto") != "undamaged") <= 0.05
+def test_a_healthy_facade_raises_few_alarms_and_later_severe_damage_does():
+    healthy, severe = (FACADE.take_rows(FACADE.labels == c) for c in ("undamaged", "severe"))
+    classifier = fitted(healthy)
+    assert np.mean(classifier.predict(healthy) != "undamaged") <= 0.05
+    assert np.mean(classifier.predict(severe) != "undamaged") >= 0.95

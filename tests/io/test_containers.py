@@ -56,7 +56,7 @@ def test_a_workbook_as_people_lay_it_out(tmp_path):
 def test_sheets_are_listed_and_chosen(tmp_path):
     sheets = {"Panel": [["a"], [1]], "Facade": [["a"], [2], [3], ["#DIV/0!"]]}
     path = save_workbook(tmp_path / "a.xlsx", sheets)
-    with pytest.raises(DataError, match=r"(?s)2 sheets.*--part.*'Panel'.*'Facade'"):
+    with pytest.raises(DataError, match=r"(?s)2 sheets.*ReadOptions.part.*'Panel'.*'Facade'"):
         read_observations(path)
     for part in ("panel", "1", "Pan"):
         assert read_observations(path, ReadOptions(part=part)).features.tolist() == [[1]]
@@ -98,7 +98,7 @@ def test_tdms_in_blocks_whatever_its_segments(tmp_path, monkeypatch, cuts):
 def test_tdms_channels_at_two_rates_need_a_choice(tmp_path):
     channels = [("g", "a", RAMP, {"wf_increment": 0.01}), ("g", "b", RAMP, {"wf_increment": 0.1})]
     path = save_tdms(tmp_path / "a.tdms", channels)
-    with pytest.raises(DataError, match=r"(?s)--part.*100 Hz.*10 Hz"):
+    with pytest.raises(DataError, match=r"(?s)ReadOptions.part.*100 Hz.*10 Hz"):
         read_recordings(path)
     assert read_recordings(path, ReadOptions(part="g/b"))[0].sample_rate_hz == 10
 
@@ -112,7 +112,7 @@ def test_tdms_with_a_frequency_axis_holds_spectra(tmp_path):
 def test_matlab_structures_are_listed_and_chosen(tmp_path):
     runs = {"before": {"deck": RAMP, "pier": -RAMP, "dt": 0.1}, "after": {"deck": RAMP[:50]}}
     scipy.io.savemat(tmp_path / "a.mat", runs)
-    with pytest.raises(DataError, match=r"(?s)--part.*'before'.*'after'"):
+    with pytest.raises(DataError, match=r"(?s)ReadOptions.part.*'before'.*'after'"):
         read_recordings(tmp_path / "a.mat")
     [record] = read_recordings(tmp_path / "a.mat", ReadOptions(part="before"))
     assert ([c.name for c in record.channels], record.sample_rate_hz) == (["deck", "pier"], 10)

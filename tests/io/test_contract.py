@@ -27,7 +27,7 @@ def test_only_the_wanted_channels_become_spectra(record_file):
 
 
 def test_a_contradicting_sample_rate_is_refused(record_file):
-    with pytest.raises(DataError, match="128 Hz by its own times, but --sample-rate says 100"):
+    with pytest.raises(DataError, match=r"128 Hz by its own times, but .*sample_rate` says 100"):
         read_recordings(record_file, ReadOptions(sample_rate=100))
 
 

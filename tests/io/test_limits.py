@@ -15,7 +15,7 @@ import scipy.io
 
 from tiebeam import DataError, ModelFileError, read_observations
 from tiebeam.io import limits
-from tiebeam.io.archive import read_model
+from tiebeam.io.model_file.archive import read_model
 
 
 def lying_npz(path):

@@ -142,13 +142,6 @@ def test_no_unit_is_guessed_among_files_that_differ(text_file):
     assert read_observations(paths[1:]).features.tolist() == [[1], [1]]
 
 
-def test_files_that_overlap_are_named(text_file):
-    may = text_file("time,a\n1,5\n2,6\n", "may.csv")
-    june = text_file("time,a\n3,7\n2,6\n", "june.csv")
-    with pytest.warns(TiebeamWarning, match=r"june\.csv, data row 2 repeats an earlier row"):
-        assert len(read_observations([may, june])) == 4
-
-
 def test_an_empty_row_in_a_record_without_times_is_named(text_file):
     options = ReadOptions(sample_rate=10)
     with pytest.warns(TiebeamWarning, match="left out the empty row 4"):

@@ -59,7 +59,7 @@ def test_binary_and_ascii_twins_agree(sample):
         ("dataset58_case6_binary.unv", "FRF"),
         ("dataset58_spectrum.unv", "linear spectrum"),
         ("TestLab*", "geometry"),
-        ("Digital_Input.tdms", "3 groups of channels. Choose with --part"),
+        ("Digital_Input.tdms", "3 groups of channels. Choose with `ReadOptions.part"),
     ],
 )
 def test_refusals(sample, name, message):

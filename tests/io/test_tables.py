@@ -18,7 +18,7 @@ from tiebeam import (
 from tiebeam.io.contents import DataFile
 from tiebeam.io.formats import delimited
 from tiebeam.io.read import read_table
-from tiebeam.io.summary import summarise
+from tiebeam.summary import summarise
 
 ROWS = "r1,0.5,1.25,3\nr1,1,2.5,4\nr2,0.5,5,7\nr2,1,6,8.5\n"
 CLEAN = "record,frequency_hz,a [g^2/Hz],b\n" + ROWS
@@ -150,7 +150,7 @@ def test_numbers_can_be_names(text_file):
 
 def test_the_encoding_is_an_option_and_never_guessed(text_file):
     path = text_file("Brücke [µm],label\n1,fissuré\n", encoding="cp1252")
-    with pytest.raises(DataError, match=r"not utf-8 text.*--encoding"):
+    with pytest.raises(DataError, match=r"not utf-8 text.*ReadOptions.encoding"):
         read_observations(path)
     assert read_observations(path, ReadOptions(encoding="cp1252")).labels.tolist() == ["fissuré"]
     with pytest.raises(SettingsError, match="not a text encoding"):
@@ -159,7 +159,7 @@ def test_the_encoding_is_an_option_and_never_guessed(text_file):
 
 def test_a_comma_that_may_mark_thousands_needs_the_option(text_file):
     path = text_file("a\tb\n1,234\t5\n12,500\t6\n")
-    with pytest.raises(DataError, match=r"'1,234'.*--decimal"):
+    with pytest.raises(DataError, match=r"'1,234'.*decimal='comma'"):
         read_observations(path)
     assert read_observations(path, ReadOptions(decimal="comma")).features[0, 0] == 1.234
 
@@ -199,7 +199,7 @@ def test_dates(text_file, times):
 
 def test_dates_that_leave_the_month_open_need_the_option(text_file):
     path = text_file("Date,Time,a\n01/02/2024,10:00,1\n02/02/2024,11:00,2\n")
-    with pytest.raises(DataError, match=r"row 2.*--date-format '%d/%m/%Y %H:%M'"):
+    with pytest.raises(DataError, match=r"row 2.*date_format` '%d/%m/%Y %H:%M'"):
         read_observations(path)
     table = read_observations(path, ReadOptions(date_format="%d/%m/%Y %H:%M"))
     assert table.times[0] == np.datetime64("2024-02-01T10:00")
@@ -233,8 +233,9 @@ def test_several_files_join_by_name_in_the_first_units(text_file):
     table = read_observations([first, second])
     np.testing.assert_allclose(table.features, [[1, 2], [1, 3], [1000, 4]], rtol=1e-12)
     assert table.labels.tolist() == ["Crack"] * 3
-    with pytest.raises(DataError, match=r"3\.csv has no channel 'b'"):
-        read_observations([first, text_file("a\n1\n", "3.csv")])
+    with pytest.warns(TiebeamWarning, match=r"3\.csv': no column 'b'"):
+        table = read_observations([first, text_file("a\n1\n", "3.csv")])
+    np.testing.assert_equal(table.features[-1], [1, np.nan])
 
 
 def test_a_plain_table_has_floats_and_text(text_file):

@@ -80,7 +80,7 @@ def test_an_overload_mark_is_not_a_sample(record):
 
 def test_without_times_the_rate_is_an_option(text_file):
     path = text_file("a,b\n1,2\n3,4\n")
-    with pytest.raises(DataError, match="--sample-rate"):
+    with pytest.raises(DataError, match="sample_rate"):
         read_recordings(path)
     assert read_recordings(path, ReadOptions(sample_rate=50))[0].sample_rate_hz == 50
 

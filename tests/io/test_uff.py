@@ -129,7 +129,7 @@ def test_channel_names(uff, fields, names):
 
 def test_time_records_beside_psds_need_a_choice(uff):
     path = uff(function(), function(kind=1, unit="g"), function(kind=6))
-    with pytest.raises(DataError, match=r"(?s)--part.*'time'.*'psd'"):
+    with pytest.raises(DataError, match=r"(?s)ReadOptions.part.*'time'.*'psd'"):
         read_spectra(path)
     with pytest.warns(TiebeamWarning, match="left out 1 × coherence"):
         assert read_spectra(path, options=ReadOptions(part="psd")).psd.ravel().tolist() == VALUES

@@ -25,8 +25,10 @@ from tiebeam import (
     write_table,
 )
 from tiebeam.data.channel import name_key
-from tiebeam.io.atomic import atomic_output, check_outputs
-from tiebeam.io.write import record_path, write_json
+from tiebeam.io.atomic import atomic_output
+from tiebeam.io.outputs import check_outputs
+from tiebeam.io.record_paths import record_path
+from tiebeam.io.write import write_json
 
 pytestmark = pytest.mark.filterwarnings("ignore::tiebeam.TiebeamWarning")
 AWKWARD = [

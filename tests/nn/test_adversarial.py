@@ -40,9 +40,10 @@ def test_the_adversary_descends_the_domain_loss_and_the_extractor_climbs_it(batc
     gradient = jax.jit(jax.grad(lambda n: losses(n, batch, 0.3)[1]))(networks)
     weights = getattr(networks, part)[0][0]
     direction = np.random.default_rng(2).normal(size=weights.shape)
+    weights -= 1e-6 * direction
     before = domain_loss(networks, batch)
-    weights += 1e-7 * direction
-    slope = (domain_loss(networks, batch) - before) / 1e-7
+    weights += 2e-6 * direction
+    slope = (domain_loss(networks, batch) - before) / 2e-6
     found = np.sum(getattr(gradient, part)[0][0] * direction)
     assert found == pytest.approx(factor * slope, rel=1e-3)  # JAX works in float32
 

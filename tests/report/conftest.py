@@ -8,15 +8,16 @@ import pytest
 from report.samples import CHANNELS, CLASSES, RECORDS, SENSORS, make_spectra, make_table
 
 from tiebeam.diagnosis.compare import compare_diagnosis
-from tiebeam.diagnosis.fitting import fit_model as fit_diagnosis
+from tiebeam.diagnosis.fit import fit_model as fit_diagnosis
+from tiebeam.diagnosis.predict import diagnose_rows
 from tiebeam.diagnosis.settings import Settings
 from tiebeam.report import pages
-from tiebeam.sensing.comparison import compare_sensing
-from tiebeam.sensing.fitting import fit_model
+from tiebeam.sensing.compare import compare_sensing
+from tiebeam.sensing.fit import fit_model
 from tiebeam.sensing.methods.base import Effort
-from tiebeam.sensing.placement import Choice, Placement
-from tiebeam.sensing.predicting import predict_spectra
-from tiebeam.sensing.specification import Specification
+from tiebeam.sensing.placement.place import Choice, Placement
+from tiebeam.sensing.predict import predict_spectra
+from tiebeam.sensing.results.specification import Specification
 from tiebeam.simulate.masonry.campaign import read_wall, simulate_wall
 
 QUICK = Settings(method="dann", members=2, steps=200)
@@ -76,13 +77,15 @@ def target():
 @pytest.fixture(scope="session")
 def diagnosis(damage_model, target):
     with warnings.catch_warnings(action="ignore"):
-        return damage_model.predict(target)
+        return diagnose_rows(damage_model, target)
 
 
 @pytest.fixture(scope="session")
 def diagnosis_comparison():
     tables, methods = (make_table(0), make_table(1)), ["dann", "source-only"]
-    return compare_diagnosis(*tables, classes=CLASSES, methods=methods, seeds=2, settings=QUICK)
+    return compare_diagnosis(
+        *tables, classes=CLASSES, methods=methods, seeds=2, members=2, steps=200
+    )
 
 
 @pytest.fixture(scope="session")

@@ -11,10 +11,11 @@ import pytest
 from report.samples import CHANNELS, CLASSES, Parsed, make_spectra, make_table
 
 from tiebeam.data.channel import Channel
+from tiebeam.diagnosis.schema import DIAGNOSIS_FILE
 from tiebeam.io.write import write_spectra, write_table
 from tiebeam.report import page as page_module
-from tiebeam.sensing import predicting
-from tiebeam.sensing.storage import save_model
+from tiebeam.sensing import predict as predicting
+from tiebeam.sensing.schema import SENSOR_FILE
 
 QUICK = ["--members", 2, "--steps", 200, "--seeds", 1, "--methods", "source-only"]
 COMMANDS = {
@@ -53,8 +54,8 @@ def files(tmp_path, monkeypatch, sensor_model, damage_model):
     write_spectra(make_spectra(2, seed=1), "it's new/a.csv")
     write_table(make_table(0).to_frame(), "source.csv")
     write_table(make_table(1).to_frame(), "-target.csv")
-    save_model(sensor_model, "sensor.tiebeam")
-    damage_model.save("damage.tiebeam")
+    SENSOR_FILE.save(sensor_model, "sensor.tiebeam")
+    DIAGNOSIS_FILE.save(damage_model, "damage.tiebeam")
 
 
 def run(cli, name, report="page.html"):

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from report.samples import CLASSES, RECORDS, SCRIPT
 
-from tiebeam.diagnosis.classes import Classes
+from tiebeam.diagnosis.inputs.classes import Classes
 from tiebeam.report import pages
-from tiebeam.sensing.specification import Specification
+from tiebeam.sensing.results.specification import Specification
 
 
 def said(page):
@@ -36,7 +36,7 @@ def test_the_highest_level_is_found(familiar, sensor_model):
     psd = np.ones(familiar.psd.shape)
     psd[0, :, 1] = 2
     page = pages.prediction_page(replace(familiar, psd=psd), sensor_model)
-    assert page.headline == f"The highest predicted level is 20.0 g RMS at {SCRIPT}"  # √(2 × 200)
+    assert page.headline == f"The highest predicted level is 19.7 g RMS at {SCRIPT}"  # √(2 × 195)
     assert f"at {SCRIPT} in record {RECORDS[0]}" in said(page)
 
 
@@ -87,7 +87,7 @@ def judged(diagnosis, damage_model):
         classes = Classes(np.array(["sound", "cracked", "broken"], dtype=object), True, True)
         sure = np.eye(3)[verdicts] * 0.97 + 0.01
         fields = {"groups": None, "times": np.arange(120), "novelty": np.zeros(120), **changes}
-        result = replace(diagnosis, probabilities=sure, **{"classes": classes, **fields})
+        result = replace(diagnosis, ranked_probabilities=sure, **{"ranking": classes, **fields})
         return pages.diagnosis_page(result, damage_model)
 
     return page
@@ -127,8 +127,8 @@ def test_without_times_or_order_nothing_is_called_latest_or_worst(judged):
         judged(verdicts, times=None).headline == "Damage found in 20 of 120 rows, at worst broken"
     )
     labels = np.array(["a", "b", "c"], dtype=object)
-    assert judged(verdicts, classes=Classes(labels, True, False)).headline.endswith("most often b")
-    unknown = judged(verdicts, classes=Classes(labels, False, False))
+    assert judged(verdicts, ranking=Classes(labels, True, False)).headline.endswith("most often b")
+    unknown = judged(verdicts, ranking=Classes(labels, False, False))
     assert unknown.headline == "The commonest verdict is a, in 83% of the rows"
 
 
@@ -159,6 +159,6 @@ def test_a_wall_page_owns_up_to_runs_that_failed(campaign):
 
 
 def test_a_numbered_class_is_not_mistaken_for_a_count(judged):
-    page = judged([0] * 70 + [2] * 50, classes=Classes(np.arange(3), True, True))
+    page = judged([0] * 70 + [2] * 50, ranking=Classes(np.arange(3), True, True))
     assert page.headline == "The latest state is class 2"
     assert "class 0 in 70 and class 2 in 50" in said(page)

@@ -56,7 +56,7 @@ def test_a_prediction_twice_too_high_is_plus_three_decibels(prediction):
 
 def test_a_level_is_the_root_of_the_area_under_the_psd(prediction):
     ax = figures.plot_levels(replace(prediction, psd=np.full(prediction.psd.shape, 2.0)))
-    np.testing.assert_allclose(ax.lines[0].get_ydata(), 20)  # 40 lines of 5 Hz at 2 g²/Hz
+    np.testing.assert_allclose(ax.lines[0].get_ydata(), 390**0.5)  # 39 lines above 0 Hz × 5 × 2
 
 
 def test_a_spectrum_of_zeros_says_so(prediction):

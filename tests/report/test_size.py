@@ -7,7 +7,7 @@ from report.samples import Parsed
 
 from tiebeam.data.channel import Channel
 from tiebeam.report import pages
-from tiebeam.sensing.record_check import Finding
+from tiebeam.sensing.checks.findings import Finding
 
 LIMIT_BYTES = 3_000_000
 
@@ -57,7 +57,7 @@ def test_a_million_rows(diagnosis, damage_model):
     novelty[654_320] = 50
     large = replace(
         diagnosis,
-        probabilities=rng.dirichlet(np.ones(3), rows),
+        ranked_probabilities=rng.dirichlet(np.ones(3), rows),
         novelty=novelty,
         groups=np.repeat(np.arange(50), rows // 50),
         times=np.tile(np.arange(rows // 50), 50).astype("datetime64[h]"),

@@ -1,7 +1,7 @@
 import pytest
 from structures import OUTPUTS, campaign
 
-from tiebeam.sensing.fitting import fit_model
+from tiebeam.sensing.fit import fit_model
 
 
 @pytest.fixture(scope="session")

@@ -33,7 +33,7 @@ def test_the_seed_alone_decides_the_model(tmp_path):
     def stored(seed):
         VirtualSensor(OUTPUTS, random_state=seed).fit(campaign()).save(tmp_path / "m.tiebeam")
         with np.load(tmp_path / "m.tiebeam") as archive:
-            return b"".join(archive[name].tobytes() for name in archive if name.startswith("array"))
+            return b"".join(archive[name].tobytes() for name in archive if name.startswith("model"))
 
     assert stored(0) == stored(0) != stored(1)
 

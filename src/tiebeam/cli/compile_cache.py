@@ -2,6 +2,8 @@
 
 import os
 import stat
+from contextlib import suppress
+from pathlib import Path
 
 import platformdirs
 
@@ -16,7 +18,7 @@ def enable_compile_cache() -> None:
     """
     if "JAX_COMPILATION_CACHE_DIR" in os.environ:
         return
-    folder = platformdirs.user_cache_path("tiebeam") / "compiled"
+    folder = _own_folder()
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         status = folder.lstat()
@@ -30,3 +32,22 @@ def enable_compile_cache() -> None:
     os.environ["JAX_COMPILATION_CACHE_DIR"] = str(folder)
     os.environ.setdefault("JAX_COMPILATION_CACHE_MAX_SIZE", str(_MAX_BYTES))
     os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+
+
+def mend_compile_cache(warning: str) -> bool:
+    """Empty our cache if this is JAX's warning of a broken entry, and say whether it was.
+
+    JAX writes entries in place and never again, so a full disk would spoil one for good.
+    """
+    folder = _own_folder()
+    is_ours = os.environ.get("JAX_COMPILATION_CACHE_DIR") == str(folder)
+    if not is_ours or "persistent compilation cache entry" not in warning:
+        return False
+    for entry in folder.glob("[!.]*"):  # the hidden file is JAX's lock
+        with suppress(OSError):
+            entry.unlink()
+    return True
+
+
+def _own_folder() -> Path:
+    return platformdirs.user_cache_path("tiebeam") / "compiled"

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tiebeam.errors import SettingsError, list_names
-from tiebeam.io.atomic import atomic_output, check_outputs
+from tiebeam.io.atomic import atomic_output
+from tiebeam.io.model_file.signature import MODEL_SUFFIX
+from tiebeam.io.outputs import check_outputs
 
 _LIST_NAME = ".tiebeam-demo.sha256"
 
@@ -21,7 +23,9 @@ class DemoFolder:
     def claim(cls, path: Path, names: tuple[str, ...]) -> "DemoFolder":
         """Refuse a folder in which the demo would replace a file of the user's."""
         folder, listing = cls(path, names), path / _LIST_NAME
-        check_outputs([listing, *(path / name for name in names)], [])
+        check_outputs([listing], [])
+        for name in names:
+            check_outputs([path / name], [], models=name.endswith(MODEL_SUFFIX))
         written = listing.read_bytes().splitlines() if listing.exists() else []
         if foreign := [name for name, line in folder._lines().items() if line not in written]:
             raise SettingsError(

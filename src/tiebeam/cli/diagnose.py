@@ -14,18 +14,19 @@ from tiebeam.cli.options import NO_WORKERS, Names, Output, Reading, Seed, Worker
 from tiebeam.cli.reporting import reporting, write_report
 from tiebeam.diagnosis.settings import Settings
 from tiebeam.errors import DataError, SettingsError, TiebeamError, list_names
-from tiebeam.io.atomic import atomic_output, check_outputs
+from tiebeam.io.atomic import atomic_output
+from tiebeam.io.model_file.signature import MODEL_SUFFIX
 from tiebeam.io.options import DEFAULT_READING
+from tiebeam.io.outputs import check_outputs
 from tiebeam.io.suffixes import TABLE_SUFFIXES, check_table_suffix
 
 if TYPE_CHECKING:
-    from tiebeam.diagnosis.many import Structure
+    from tiebeam.diagnosis.many_targets import Structure
 
 app = App(name="diagnose", help="Classify damage on a structure that has no labels.")
 
 MethodName = Literal["auto", "dann", "source-only", "standardize", "healthy-align", "coral"]
 Files = Annotated[tuple[Path, ...], Parameter(consume_multiple=True, show_default=False)]
-MODEL_SUFFIX = ".tiebeam"
 
 
 @app.command
@@ -83,17 +84,17 @@ def fit(
     )
     files = _pair_files(target, healthy, method)
     outputs = [output] if len(files) == 1 else [output / _model_name(path) for path in target]
-    if len(set(outputs)) < len(outputs):
+    if len({str(path).casefold() for path in outputs}) < len(outputs):
         raise SettingsError("Two targets have the same name, so their models would. Rename one.")
-    check_outputs(outputs, _with_contents([source, *target, *healthy]))
+    check_outputs(outputs, _with_contents([source, *target, *healthy]), models=True)
     enable_compile_cache()
-    from tiebeam.diagnosis.many import fit_many
-    from tiebeam.diagnosis.reading import read_with_gaps
+    from tiebeam.diagnosis.many_targets import fit_many
+    from tiebeam.diagnosis.schema import DIAGNOSIS_FILE
     from tiebeam.io.read import read_observations
 
     def read(paths: tuple[Path | None, Path | None]) -> "Structure | TiebeamError":
         try:
-            own, known = (read_with_gaps(path, reading) if path else None for path in paths)
+            own, known = (read_observations(path, reading) if path else None for path in paths)
         except TiebeamError as error:
             return error
         return own, known
@@ -103,7 +104,7 @@ def fit(
         models = fit_many(labelled, [read(paths) for paths in files], classes or None, settings)
         for model, model_path, (path, _) in zip(models, outputs, files, strict=True):
             if not isinstance(model, TiebeamError):
-                model.save(model_path)
+                DIAGNOSIS_FILE.save(model, model_path)
                 say_facts(model.describe())
                 say(f"Wrote {model_path}\n")
             elif len(files) == 1:
@@ -143,13 +144,14 @@ def predict(
     """
     check_table_suffix(output)
     check_outputs([output, report], _with_contents([model, *data]))
-    from tiebeam.diagnosis.model import DiagnosisModel
-    from tiebeam.diagnosis.reading import read_with_gaps
+    from tiebeam.diagnosis.predict import diagnose_rows
+    from tiebeam.diagnosis.schema import DIAGNOSIS_FILE
+    from tiebeam.io.read import read_observations
     from tiebeam.io.write import write_table
 
-    fitted = DiagnosisModel.load(model)
-    table = read_with_gaps(data, reading)
-    diagnosis = fitted.predict(table)
+    fitted = DIAGNOSIS_FILE.load(model)
+    table = read_observations(data, reading)
+    diagnosis = diagnose_rows(fitted, table)
     with ExitStack() as outputs:
         write_table(diagnosis.to_frame(), outputs.enter_context(atomic_output(output)))
         if report is not None:
@@ -208,7 +210,6 @@ def compare(
     report
         A web page to write, PAGE.html, with the conclusion, figures and checksums.
     """
-    settings = Settings(seed=seed, members=members, steps=steps, environment=environment)
     check_outputs([json, report], _with_contents([source, target, healthy]))
     enable_compile_cache()
     from tiebeam.diagnosis.compare import compare_diagnosis
@@ -223,7 +224,10 @@ def compare(
             classes=classes or None,
             methods=methods,
             seeds=seeds,
-            settings=settings,
+            seed=seed,
+            environment=environment,
+            members=members,
+            steps=steps,
         )
     with ExitStack() as outputs:
         if json is not None:

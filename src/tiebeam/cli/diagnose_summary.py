@@ -9,7 +9,7 @@ from tiebeam.errors import list_names
 if TYPE_CHECKING:
     from tiebeam.diagnosis.compare import MethodComparison, MethodResult
     from tiebeam.diagnosis.model import DiagnosisModel
-    from tiebeam.diagnosis.prediction import Diagnosis
+    from tiebeam.diagnosis.results.diagnosis import Diagnosis
 
 _MOST_CHANGES = 20
 _HEADING_BY_MEASURE = {
@@ -22,12 +22,12 @@ _HEADING_BY_MEASURE = {
 
 
 def say_diagnosis(diagnosis: "Diagnosis", model: "DiagnosisModel") -> None:
-    from tiebeam.diagnosis.history import moment
+    from tiebeam.diagnosis.results.states import moment
 
     rows = [
         (name, _driving_sensors(diagnosis, position), count, f"{count / len(diagnosis):.1%}")
         for position, (name, count) in enumerate(
-            zip(diagnosis.classes.names, diagnosis.counts, strict=True)
+            zip(diagnosis.ranking.names, diagnosis.counts, strict=True)
         )
     ]
     say_table(("Class", "Driven by", "Rows", "Share"), rows, text_columns=2)

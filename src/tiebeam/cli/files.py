@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Literal
 from tiebeam.cli.console import say, say_facts, say_table
 from tiebeam.cli.options import NO_WORKERS, Output, Reading, Workers
 from tiebeam.cli.sense_data import read_history
-from tiebeam.io.atomic import check_outputs
 from tiebeam.io.options import DEFAULT_READING
+from tiebeam.io.outputs import check_outputs
 from tiebeam.io.suffixes import check_signal_suffix, check_table_suffix, format_of
 
 if TYPE_CHECKING:
+    from tiebeam.data.channel import Channel
     from tiebeam.data.spectra import Spectra
 
 Kind = Literal["spectra", "records", "observations"]
@@ -29,10 +30,10 @@ def inspect(
     kind
         What a table holds, if its columns suggest something else.
     """
-    from tiebeam.io.archive import is_model_file
     from tiebeam.io.contents import DataFile, list_files
+    from tiebeam.io.model_file.signature import is_model_file
     from tiebeam.io.read import warn_all
-    from tiebeam.io.summary import summarise
+    from tiebeam.summary import summarise
 
     paths, notes = list_files(files)
     for position, path in enumerate(paths):
@@ -137,6 +138,7 @@ def features(
     label: str | None = None,
     bands_per_octave: int = 1,
     peaks: int = 3,
+    like: Path | None = None,
     resolution: float | None = None,
     band: tuple[float, float] | None = None,
     reading: Reading = DEFAULT_READING,
@@ -158,27 +160,42 @@ def features(
         1 for octave bands, 3 for third octaves, 0 for none.
     peaks
         How many peak frequencies to give for each channel.
+    like
+        A diagnosis model, or a table of features, whose columns to make in place of those counts.
     resolution
         Line spacing in Hz of the spectra behind the features.
     band
         Lowest and highest frequency in Hz.
     """
     check_table_suffix(output)
-    check_outputs([output], records)
+    check_outputs([output], [*records, like])
     import numpy as np
 
     from tiebeam.io.write import write_table
-    from tiebeam.sensing.features import check_feature_settings, extract_features
+    from tiebeam.spectral.features import check_feature_settings, extract_features
 
     check_feature_settings(bands_per_octave, peaks)
+    columns = None if like is None else _columns_of(like, reading)
     with workers.start():
         found = read_history(records, resolution, band, False, reading, window)
-    table = extract_features(found, bands_per_octave=bands_per_octave, peaks=peaks, window_s=window)
+    table = extract_features(
+        found, bands_per_octave=bands_per_octave, peaks=peaks, window_s=window, like=columns
+    )
     if label is not None:
         table = replace(table, labels=np.full(len(table), label, dtype=object))
     write_table(table.to_frame(), output)
     say(f"Wrote {output}: {len(table)} observations of {len(table.channels)} features.")
     _say_grid(found)
+
+
+def _columns_of(path: Path, reading: Reading) -> "tuple[Channel, ...]":
+    from tiebeam.diagnosis.schema import DIAGNOSIS_FILE
+    from tiebeam.io.model_file.signature import is_model_file
+    from tiebeam.io.read import read_observations
+
+    if is_model_file(path):
+        return DIAGNOSIS_FILE.load(path).columns
+    return read_observations(path, reading).channels
 
 
 def _describe(found: "Spectra") -> str:

@@ -8,13 +8,19 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
+from tiebeam.cli.compile_cache import mend_compile_cache
 from tiebeam.cli.console import note
+from tiebeam.cli.wildcards import refuse_swallowed_data
 from tiebeam.errors import TiebeamError, TiebeamWarning
+from tiebeam.interrupts import stopping_on
+from tiebeam.option_names import naming_options
 from tiebeam.progress import show_progress
 from tiebeam.version import __version__
 
 USER_MISTAKE = 2
 INTERRUPTED = 130
+# Each unwinds as Ctrl-C does, so that partial outputs are removed.
+_STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 
 app = App(
     name="tiebeam",
@@ -22,6 +28,7 @@ app = App(
     version=__version__,
     default_parameter=Parameter(negative=()),
     result_action="return_value",
+    suppress_keyboard_interrupt=False,
 )
 simulate = App(name="simulate", help="Make training data from a model of a structure.")
 simulate.command("tiebeam.cli.simulate_shell:shell", help="Vibration of a cylindrical shell.")
@@ -39,10 +46,11 @@ app.command(simulate)
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command and return its exit code."""
-    with warnings.catch_warnings(), show_progress():
+    with warnings.catch_warnings(), show_progress(), naming_options(as_on_command_line=True):
         warnings.simplefilter("default", TiebeamWarning)
-        warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
+        warnings.showwarning = _show_warning
         try:
+            refuse_swallowed_data(arguments)
             return int(app(arguments, exit_on_error=False, print_error=False) or 0)
         except (TiebeamError, CycloptsError) as error:
             note(f"error: {error}")
@@ -54,13 +62,17 @@ def run(arguments: Sequence[str]) -> int:
         return USER_MISTAKE
 
 
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    if not mend_compile_cache(str(message)):
+        note(f"warning: {message}")
+
+
 def main() -> int:
-    # Unwind on SIGTERM as on Ctrl-C, so that partial outputs are removed.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the terminal can't show must not cost the user the result.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        return run(sys.argv[1:])
+        with stopping_on(*(number for number in signal.Signals if number.name in _STOP_SIGNALS)):
+            return run(sys.argv[1:])
     except KeyboardInterrupt:
         return INTERRUPTED

@@ -14,8 +14,9 @@ from tiebeam.cli.reporting import reporting, write_report
 from tiebeam.cli.sense_data import read_for_model, read_history
 from tiebeam.cli.sense_predict import predict
 from tiebeam.errors import SettingsError
-from tiebeam.io.atomic import atomic_output, check_outputs
+from tiebeam.io.atomic import atomic_output
 from tiebeam.io.options import DEFAULT_READING
+from tiebeam.io.outputs import check_outputs
 
 app = App(name="sense", help="Predict spectra where there is no sensor.")
 app.command(predict)
@@ -65,25 +66,25 @@ def fit(
     band
         Lowest and highest frequency in Hz.
     """
-    check_outputs([output], [*data, sister])
+    check_outputs([output], [*data, sister], models=True)
     if sister is None and not outputs:
         raise SettingsError("Name the channels to predict with --outputs.")
     if sister is not None and (resolution or band):
         raise SettingsError("--from uses that model's lines. Leave out --resolution and --band.")
     enable_compile_cache()
-    from tiebeam.sensing.fitting import fit_model
+    from tiebeam.sensing.fit import fit_model
     from tiebeam.sensing.methods.table import find_method
-    from tiebeam.sensing.storage import load_model, save_model
+    from tiebeam.sensing.schema import SENSOR_FILE
 
     find_method(method)
-    start = None if sister is None else load_model(sister)
+    start = None if sister is None else SENSOR_FILE.load(sister)
     with workers.start():
         if start is None:
             history = read_history(data, resolution, band, method in _USES_CROSS, reading)
         else:
             history = read_for_model(start, data, None, reading)
     model = fit_model(history, outputs, inputs, loads, method=method, seed=seed, sister=start)
-    save_model(model, output)
+    SENSOR_FILE.save(model, output)
     say_facts(model.describe())
     say(f"Wrote {output}.")
 
@@ -137,7 +138,7 @@ def compare(
     check_outputs([json, report], data)
     enable_compile_cache()
     from tiebeam.io.write import write_json
-    from tiebeam.sensing.comparison import compare_sensing
+    from tiebeam.sensing.compare import compare_sensing
 
     with workers.start():
         phases = not methods or bool(_USES_CROSS.intersection(methods))
@@ -205,7 +206,7 @@ def place(
     """
     check_outputs([json, report], data)
     from tiebeam.io.write import write_json
-    from tiebeam.sensing.placement import place_sensors
+    from tiebeam.sensing.placement.place import place_sensors
 
     with workers.start():
         history = read_history(data, resolution, band, False, reading)

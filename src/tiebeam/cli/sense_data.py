@@ -20,7 +20,7 @@ def read_history(
     window_s: float | None = None,
 ) -> "Spectra":
     from tiebeam.data.spectra import WelchSettings
-    from tiebeam.sensing.gather import read_spectra
+    from tiebeam.spectral.reading import read_spectra
 
     welch = WelchSettings(resolution_hz, band_hz)
     cross = None if phases else False
@@ -37,7 +37,7 @@ def read_for_model(
     model: "SensorModel", data: list[Path], cross: bool | None, reading: Reading
 ) -> "Spectra":
     from tiebeam.sensing.alignment import welch_settings
-    from tiebeam.sensing.gather import read_spectra
+    from tiebeam.spectral.reading import read_spectra
 
     names = [channel.name for channel in model.inputs + model.outputs] + list(model.loads)
     return read_spectra(

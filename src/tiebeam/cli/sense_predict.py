@@ -11,10 +11,11 @@ from tiebeam.cli.console import say
 from tiebeam.cli.options import NO_WORKERS, Names, Output, Reading, Workers
 from tiebeam.cli.reporting import reporting, write_report
 from tiebeam.cli.sense_data import read_for_model
-from tiebeam.errors import SettingsError
-from tiebeam.io.atomic import atomic_output, check_outputs
+from tiebeam.errors import DataError, SettingsError
+from tiebeam.io.atomic import atomic_output
 from tiebeam.io.options import DEFAULT_READING
-from tiebeam.io.suffixes import UFF_SUFFIXES, check_signal_suffix, check_table_suffix
+from tiebeam.io.outputs import check_outputs
+from tiebeam.io.suffixes import check_signal_suffix, check_table_suffix
 
 if TYPE_CHECKING:
     from tiebeam.sensing.model import SensorModel
@@ -75,21 +76,21 @@ def predict(
     if margins and not spec:
         raise SettingsError("--margins needs a specification. Give one with --spec.")
     from tiebeam.io.write import write_spectra, write_table
-    from tiebeam.sensing import readout, specification
-    from tiebeam.sensing.predicting import predict_spectra
-    from tiebeam.sensing.storage import load_model
+    from tiebeam.sensing.predict import predict_spectra
+    from tiebeam.sensing.results import specification
+    from tiebeam.sensing.results.levels import rms_levels
+    from tiebeam.sensing.results.peaks import peaks as find_peaks
+    from tiebeam.sensing.schema import SENSOR_FILE
 
-    fitted = load_model(model)
+    fitted = SENSOR_FILE.load(model)
     limits = None if spec is None else specification.Specification.read(spec, reading)
     with workers.start():
         service = read_for_model(fitted, data, None if fitted.from_cross else False, reading)
     prediction = predict_spectra(fitted, service, dead)
     margin_table = None if limits is None else specification.margins(prediction, limits)
 
-    writers: Writers = {output: lambda path: write_table(prediction.to_frame(), path)}
-    if output.suffix.lower() in UFF_SUFFIXES:
-        writers[output] = partial(write_spectra, prediction.to_spectra())
-    for table, make in ((levels, readout.rms_levels), (peaks, readout.peaks)):
+    writers: Writers = {output: partial(write_spectra, prediction)}
+    for table, make in ((levels, rms_levels), (peaks, find_peaks)):
         if table is not None:
             writers[table] = partial(write_table, make(prediction))
     if findings is not None:
@@ -114,16 +115,18 @@ def _time_histories(
     model: "SensorModel", data: list[Path], folder: Path, reading: Reading
 ) -> Writers:
     from tiebeam.io.read import read_recordings
-    from tiebeam.io.write import record_path, write_recording
-    from tiebeam.sensing.time_history import predict_time_history, transmissibility_of
+    from tiebeam.io.record_paths import record_path
+    from tiebeam.io.write import write_recording
+    from tiebeam.sensing.results.time_history import predict_time_history, transmissibility_of
 
     transmissibility_of(model)
-    return {
-        record_path(folder, record.name, ".csv"): partial(
-            write_recording, predict_time_history(model, record)
-        )
-        for record in read_recordings(data, reading)
-    }
+    writers: Writers = {}
+    for record in read_recordings(data, reading):
+        path = record_path(folder, record.name, ".csv", taken=writers)
+        if path in writers:
+            raise DataError(f"Several records are named '{record.name}'. Rename them.")
+        writers[path] = partial(write_recording, predict_time_history(model, record))
+    return writers
 
 
 def _write_together(writers: Writers) -> None:

@@ -7,15 +7,15 @@ from tiebeam.cli.console import say, say_table
 if TYPE_CHECKING:
     import pandas as pd
 
-    from tiebeam.sensing.comparison import SensingComparison
-    from tiebeam.sensing.placement import Placement
-    from tiebeam.sensing.prediction import Prediction
+    from tiebeam.sensing.compare import SensingComparison
+    from tiebeam.sensing.placement.place import Placement
+    from tiebeam.sensing.results.prediction import Prediction
 
 _MOST_ROWS = 24
 
 
 def say_prediction(prediction: "Prediction", margins: "pd.DataFrame | None") -> None:
-    from tiebeam.sensing.readout import rms_levels
+    from tiebeam.sensing.results.levels import rms_levels
 
     shown = max(1, _MOST_ROWS // len(prediction.channels))
     levels = rms_levels(prediction, ("overall",), records=slice(shown)).to_dict("records")

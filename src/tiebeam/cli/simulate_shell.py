@@ -11,7 +11,8 @@ from cyclopts import Parameter
 from tiebeam.cli.console import say, say_facts
 from tiebeam.cli.options import NO_WORKERS, Seed, Workers
 from tiebeam.errors import SettingsError
-from tiebeam.io.atomic import atomic_output, check_outputs
+from tiebeam.io.atomic import atomic_output
+from tiebeam.io.outputs import check_outputs
 from tiebeam.io.suffixes import TABLE_SUFFIXES, UFF_SUFFIXES, check_signal_suffix
 
 if TYPE_CHECKING:
@@ -102,7 +103,8 @@ def _check_folder(folder: Path, suffix: str) -> None:
 
 def _write_folder(records: "Iterable[Recording]", folder: Path, suffix: str) -> None:
     """All the records appear together, or none does."""
-    from tiebeam.io.write import record_path, write_recording
+    from tiebeam.io.record_paths import record_path
+    from tiebeam.io.write import write_recording
 
     is_new = not folder.exists()
     try:

@@ -10,7 +10,8 @@ from tiebeam.cli.console import say, say_facts, say_table
 from tiebeam.cli.options import NO_WORKERS, Seed, Workers
 from tiebeam.cli.reporting import reporting, write_report
 from tiebeam.errors import SettingsError
-from tiebeam.io.atomic import atomic_output, check_outputs
+from tiebeam.io.atomic import atomic_output
+from tiebeam.io.outputs import check_outputs
 from tiebeam.io.suffixes import check_table_suffix
 
 if TYPE_CHECKING:

@@ -60,7 +60,7 @@ def join_observations(parts: Sequence[Observations]) -> Observations:
     if len(parts) == 1:
         return parts[0]
     channels = _common_channels(parts)
-    features = [_converted(p.features, p, _columns(p, channels), channels) for p in parts]
+    features = [_with_gaps(part, channels) for part in parts]
     groups = _join_column(parts, [part.groups for part in parts], [part.source for part in parts])
     if groups is not None and groups.dtype == object:
         groups = np.array(_first_spellings(groups.tolist()), dtype=object)
@@ -74,6 +74,17 @@ def join_observations(parts: Sequence[Observations]) -> Observations:
         _joint_source(parts),
         time.unit,
     )
+
+
+def _with_gaps(part: Observations, channels: Sequence[Channel]) -> NDArray[np.float64]:
+    """A logger drops the column of a failed sensor, so one that a file lacks is NaN."""
+    keys = {channel.key for channel in part.channels}
+    own = [channel for channel in channels if channel.key in keys]
+    features = np.full((len(part), len(channels)), np.nan)
+    features[:, [channel.key in keys for channel in channels]] = _converted(
+        part.features, part, _columns(part, own), own
+    )
+    return features
 
 
 def align_recordings(parts: Sequence[Recording]) -> list[Recording]:

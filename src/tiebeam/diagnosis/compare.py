@@ -11,12 +11,15 @@ import pandas as pd
 
 from tiebeam.data.observations import Observations
 from tiebeam.diagnosis.arrays import Floats, Integers
-from tiebeam.diagnosis.classes import Classes
-from tiebeam.diagnosis.fitting import check_request, fit_model
+from tiebeam.diagnosis.fit import check_request, fit_model
+from tiebeam.diagnosis.inputs.classes import Classes
+from tiebeam.diagnosis.inputs.tables import Table, as_table
 from tiebeam.diagnosis.methods.table import METHODS, find_method
-from tiebeam.diagnosis.scores import Scores, score
-from tiebeam.diagnosis.settings import Settings
+from tiebeam.diagnosis.predict import diagnose_rows
+from tiebeam.diagnosis.results.scores import Scores, score
+from tiebeam.diagnosis.settings import Settings, environment_names
 from tiebeam.errors import DataError, SettingsError, list_names, warn
+from tiebeam.option_names import option
 from tiebeam.parallel import run_tasks
 
 MEASURES = (
@@ -28,7 +31,6 @@ MEASURES = (
     "missed_serious_damage",
     "calibration_error",
 )
-_DEFAULTS = Settings()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -105,26 +107,39 @@ class MethodComparison:
 
 
 def compare_diagnosis(
-    source: Observations,
-    target: Observations,
-    healthy: Observations | None = None,
+    source: Table,
+    target: Table,
+    healthy: Table | None = None,
     *,
     classes: Sequence[object] | None = None,
+    environment: Sequence[str] | None = None,
     methods: Sequence[str] = (),
     seeds: int = 3,
-    settings: Settings = _DEFAULTS,
+    seed: int = Settings.seed,
+    members: int = Settings.members,
+    steps: int = Settings.steps,
 ) -> MethodComparison:
-    """Fit the methods, or all that the data allow, with seeds from `settings.seed` on."""
+    """Fit the methods, or all that the data allow, `seeds` times each from `seed` on.
+
+    The source has a `label` column. The other arguments are those of `DamageClassifier`.
+    """
+    settings = Settings(
+        seed=seed, members=members, steps=steps, environment=environment_names(environment)
+    )
+    source = as_table(source, None, "The source")
+    target = as_table(target, source.channels, "The target")
+    healthy = None if healthy is None else as_table(healthy, source.channels, "The healthy rows")
+    methods = [methods] if isinstance(methods, str) else methods
     known = Classes.of(source, classes)
     if not 1 <= seeds <= 100:
-        raise SettingsError(f"--seeds is {seeds}. Give a number from 1 to 100.")
+        raise SettingsError(f"{option('seeds')} is {seeds}. Give a number from 1 to 100.")
     allowed = [name for name, method in METHODS.items() if healthy or not method.needs_healthy]
     names = list(dict.fromkeys(methods)) or allowed
     for name in names:
         check_request(find_method(name), known, target, healthy)
     truth = _true_classes(target, known)
     seed_list = tuple(range(settings.seed, settings.seed + seeds))
-    runs = [replace(settings, method=name, seed=seed) for name in names for seed in seed_list]
+    runs = [replace(settings, method=name, seed=own) for name in names for own in seed_list]
     fit = partial(_fit_and_predict, source, replace(target, labels=None), healthy, classes)
     outcomes = iter(run_tasks(fit, runs, "Comparing methods"))
     results, scored = [], truth >= 0
@@ -173,4 +188,4 @@ def _fit_and_predict(
     start = time.perf_counter()
     model = fit_model(source, target, healthy, order, settings)
     seconds = time.perf_counter() - start
-    return model.predict(target, explain=False).probabilities, seconds
+    return diagnose_rows(model, target, explain=False).ranked_probabilities, seconds

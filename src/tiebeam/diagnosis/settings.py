@@ -1,5 +1,6 @@
 """What a user chooses for a fit."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 
@@ -27,3 +28,8 @@ class Settings:
         weight: object = self.adversarial_weight
         if weight is not None and not (isinstance(weight, Real) and 0 <= float(weight) <= 100):
             raise SettingsError(f"The adversarial weight is {weight!r}. Give 0 to 100.")
+
+
+def environment_names(given: Sequence[str] | None) -> tuple[str, ...]:
+    """A lone name is a list of one, not a list of letters."""
+    return () if given is None else (given,) if isinstance(given, str) else tuple(map(str, given))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tiebeam.errors import SettingsError
+from tiebeam.option_names import option
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,12 +40,16 @@ class ReadOptions:
         except (LookupError, ValueError):
             raise SettingsError(
                 f"'{self.encoding}' is not a text encoding. "
-                "Give --encoding one such as utf-8, cp1252, utf-16 or gb18030."
+                f"Give {option('encoding')} one such as utf-8, cp1252, utf-16 or gb18030."
             ) from None
         if self.sample_rate is not None and not 0 < self.sample_rate < math.inf:
-            raise SettingsError(f"--sample-rate must be above 0 Hz, not {self.sample_rate}.")
+            raise SettingsError(
+                f"{option('sample-rate')} must be above 0 Hz, not {self.sample_rate}."
+            )
         if self.decimal not in (None, "point", "comma"):
-            raise SettingsError(f"--decimal must be point or comma, not '{self.decimal}'.")
+            raise SettingsError(
+                f"{option('decimal')} must be point or comma, not '{self.decimal}'."
+            )
 
 
 DEFAULT_READING = ReadOptions()

@@ -11,11 +11,12 @@ from tiebeam.data.join import join_observations, join_spectra
 from tiebeam.data.observations import Observations
 from tiebeam.data.recording import Recording
 from tiebeam.data.spectra import Spectra
-from tiebeam.errors import warn
+from tiebeam.errors import list_names, warn
 from tiebeam.io.atomic import PathLike
 from tiebeam.io.contents import DataFile, Paths, list_files
 from tiebeam.io.options import DEFAULT_READING, ReadOptions
-from tiebeam.io.tables.as_observations import describe_repeats, merge_labels, repeated_rows
+from tiebeam.io.overlap import merge_overlap
+from tiebeam.io.tables.as_observations import merge_labels
 from tiebeam.io.tables.headings import Role
 
 Part = TypeVar("Part")
@@ -24,28 +25,33 @@ Part = TypeVar("Part")
 def read_observations(path: Paths, options: ReadOptions = DEFAULT_READING) -> Observations:
     """Read one table, several, or a folder of them, matched by channel name.
 
-    Empty cells are NaN and unlabelled rows are None. Groups stay text. Times are numbers,
-    datetime64, timestamps in UTC where the file gives a zone, or else the file's text.
+    Empty cells, and columns that a file lacks, are NaN, and unlabelled rows are None. A reading
+    that several files hold comes once. Groups stay text. Times are numbers, datetime64,
+    timestamps in UTC where the file gives a zone, or else the file's text.
     """
     parts = _read_each(path, options, DataFile.observations)
-    observations = join_observations(parts)
-    if len(parts) > 1 and observations.labels is not None:
+    if len(parts) == 1:
+        return parts[0]
+    observations, notes = merge_overlap(join_observations(parts), parts)
+    if observations.labels is not None:
         codes, found = pd.factorize(observations.labels, use_na_sentinel=False)
         texts = ["" if pd.isna(label) else str(label) for label in found]
         observations = replace(observations, labels=merge_labels(codes, texts))
-    if len(parts) > 1:
-        _warn_of_overlap(observations, parts)
+    warn_all(_absent_columns(observations, parts) + notes)
     return observations
 
 
-def _warn_of_overlap(joined: Observations, parts: list[Observations]) -> None:
-    """Two downloads from a logger share rows, and so does a folder with its own joined table."""
-    starts = np.cumsum([0, *map(len, parts)])
-    within = [start + repeated_rows(part) for start, part in zip(starts, parts, strict=False)]
-    if len(repeated := np.setdiff1d(repeated_rows(joined), np.concatenate(within))):
-        part = int(np.searchsorted(starts, repeated[0], side="right")) - 1
-        row = repeated[0] - starts[part] + 1
-        warn(describe_repeats(f"{parts[part].source}, data row {row}", repeated))
+def _absent_columns(joined: Observations, parts: list[Observations]) -> list[str]:
+    sources_by_lack: dict[tuple[str, ...], list[str]] = {}
+    for part in parts:
+        own = {channel.key for channel in part.channels}
+        if lack := tuple(channel.name for channel in joined.channels if channel.key not in own):
+            sources_by_lack.setdefault(lack, []).append(part.source)
+    return [
+        f"{list_names(sources, 3)}: no column {list_names(lack)}, which other files have. "
+        "It counts as not measured there."
+        for lack, sources in sources_by_lack.items()
+    ]
 
 
 def read_recordings(paths: Paths, options: ReadOptions = DEFAULT_READING) -> list[Recording]:

@@ -11,6 +11,7 @@ from tiebeam.data.recording import Recording
 from tiebeam.errors import DataError, list_names
 from tiebeam.io.limits import check_values
 from tiebeam.io.tables.table import missing_channels
+from tiebeam.option_names import option
 
 BLOCK_VALUES = 2**21
 _OUT_OF_RANGE = 1e15  # instruments write an overload as 9.9e37 or the like
@@ -119,7 +120,7 @@ class RecordStream:
         if not count:
             raise DataError(
                 f"{self.source} lasts {rest_s:g} s, which makes no window of {window_s:g} s. "
-                "Choose another --window."
+                f"Choose another {option('window')}."
             )
         if len(waiting) > 1:
             self.notes.append(f"{self.source}: left out the last {rest_s:g} s, short of a window.")

@@ -1,14 +1,12 @@
 """Writing tables, spectra, time records and JSON. Each file appears whole or not at all."""
 
 import gzip
-import hashlib
 import json
 import math
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -17,18 +15,28 @@ from tiebeam.data.channel import Channel
 from tiebeam.data.join import align_recordings
 from tiebeam.data.recording import Recording
 from tiebeam.data.spectra import Spectra
-from tiebeam.errors import DataError, SettingsError
+from tiebeam.errors import DataError, check_type
 from tiebeam.io.atomic import PathLike, atomic_output
 from tiebeam.io.suffixes import UFF_SUFFIXES, check_signal_suffix, check_table_suffix
 from tiebeam.io.tables.cells import escape_formula
 from tiebeam.io.tables.headings import Role, role_of
 
-_PLAIN_NAME = re.compile(r"[^\W_][\w .+()=-]{0,59}(?<![ .])")
-_WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+
+@runtime_checkable
+class HasFrame(Protocol):
+    def to_frame(self) -> pd.DataFrame: ...
 
 
-def write_table(frame: pd.DataFrame, path: PathLike) -> None:
+@runtime_checkable
+class HasSpectra(Protocol):
+    def to_spectra(self) -> Spectra: ...
+
+
+def write_table(frame: pd.DataFrame | HasFrame, path: PathLike) -> None:
     """Write the columns, without the index, as .csv, .csv.gz, .tsv, .parquet or .xlsx."""
+    if not isinstance(frame, pd.DataFrame) and isinstance(frame, HasFrame):
+        frame = frame.to_frame()
+    check_type(frame, pd.DataFrame, "Give one, or a result that has `to_frame`.")
     suffix = check_table_suffix(path)
     with atomic_output(path) as partial:
         if suffix == ".parquet":
@@ -64,19 +72,22 @@ def _uniform_text(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.astype(dict.fromkeys(mixed, "str"))
 
 
-def write_spectra(spectra: Spectra, path: PathLike) -> None:
+def write_spectra(spectra: Spectra | HasSpectra, path: PathLike) -> None:
     """Write a spectra table, or ASCII dataset 58 where the name ends in .uff or .unv."""
+    found = spectra.to_spectra() if isinstance(spectra, HasSpectra) else spectra
+    check_type(found, Spectra, "Give spectra or a prediction; a DataFrame goes to write_table.")
     if check_signal_suffix(path) in UFF_SUFFIXES:
         from tiebeam.io.formats.uff_writer import write_uff_spectra
 
-        write_uff_spectra(spectra, path)
+        write_uff_spectra(found, path)
     else:
-        _refuse_key_names(spectra.channels, set(Role), path)
-        write_table(spectra.to_frame(), path)
+        _refuse_key_names(found.channels, set(Role), path)
+        write_table(spectra if isinstance(spectra, HasFrame) else found, path)
 
 
 def write_recording(recording: Recording, path: PathLike) -> None:
     """Write a time record's table, or ASCII dataset 58 where the name ends in .uff or .unv."""
+    check_type(recording, Recording, "Give one time record; a DataFrame goes to write_table.")
     write_recordings([recording], path)
 
 
@@ -132,25 +143,3 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-def record_path(folder: PathLike, record_name: str, suffix: str) -> Path:
-    """A file directly in the folder, named after the record.
-
-    A name that is not a safe file name is cut to its letters and gets a hash of the whole, so
-    that different names give different files. So does a name that differs in letter case alone
-    from a file in the folder, because some file systems would take the two for one.
-    """
-    if not re.fullmatch(r"(\.\w+)+", suffix):
-        raise SettingsError(f"'{suffix}' is not a file suffix. Give one such as .csv.")
-    is_plain = _PLAIN_NAME.fullmatch(record_name) and not _WINDOWS_DEVICES.fullmatch(record_name)
-    path = Path(folder) / f"{record_name}{suffix}"
-    if is_plain and not (path.exists() and path not in path.parent.iterdir()):
-        return path
-    return Path(folder) / f"{_hashed(record_name)}{suffix}"
-
-
-def _hashed(name: str) -> str:
-    letters = re.sub(r"[\W_]+", "_", name).strip("_")[:40] or "record"
-    # No plain name has a tilde.
-    return f"{letters}~{hashlib.sha256(name.encode(errors='surrogatepass')).hexdigest()[:12]}"

@@ -135,7 +135,7 @@ class Cluster:
         except distributed.KilledWorker as error:
             raise TiebeamError(
                 f"Every Dask worker that tried one of the tasks died, so {self._address} gave it "
-                "up. The usual cause is too little memory: raise the workers' --memory-limit."
+                "up. The usual cause is too little memory: raise the workers' memory limit."
             ) from error
         except Exception as error:
             if self._client.status == "running" and not isinstance(error, OSError | CancelledError):

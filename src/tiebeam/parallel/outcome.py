@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tiebeam.errors import TiebeamError, TiebeamWarning
+from tiebeam.option_names import naming_options
 
 Caught = dict[tuple[str, type[Warning]], None]  # an ordered set of (message, category)
 
@@ -35,7 +36,7 @@ def in_worker() -> bool:
     return _caught.get() is not None
 
 
-def attempt(function: Callable[[Any], Any], item: object) -> Outcome:
+def attempt(function: Callable[[Any], Any], item: object, on_command_line: bool) -> Outcome:
     """Run one task in a worker.
 
     An error travels as a value, so that it reaches the caller in its turn, after the results of
@@ -44,7 +45,7 @@ def attempt(function: Callable[[Any], Any], item: object) -> Outcome:
     caught: Caught = {}
     token = _caught.set(caught)
     try:
-        with _catcher.catching():
+        with _catcher.catching(), naming_options(on_command_line):
             return Outcome(function(item), None, caught)
     except Exception as error:
         if not isinstance(error, TiebeamError):

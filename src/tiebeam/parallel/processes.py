@@ -10,6 +10,7 @@ import joblib
 from joblib.parallel import LokyBackend
 
 from tiebeam.errors import TiebeamError
+from tiebeam.option_names import option
 from tiebeam.parallel.outcome import Outcome
 from tiebeam.parallel.pool import Call, share_machine, through_joblib
 
@@ -44,7 +45,7 @@ class Processes:
         except BrokenExecutor as error:
             raise TiebeamError(
                 "A worker process ended before its task did. The usual cause is that the system "
-                "ran out of memory and killed it. Run again with fewer --jobs."
+                f"ran out of memory and killed it. Run again with fewer {option('jobs')}."
             ) from error
 
 

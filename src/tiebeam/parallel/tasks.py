@@ -9,6 +9,7 @@ from numbers import Integral
 from typing import Any, TypeVar
 
 from tiebeam.errors import SettingsError
+from tiebeam.option_names import on_command_line, option
 from tiebeam.parallel.outcome import attempt, in_worker
 from tiebeam.parallel.pool import Call, Pool
 from tiebeam.progress import task
@@ -71,17 +72,21 @@ def run_tasks(
 def _check_choice(jobs: int | None, scheduler: str | None) -> None:
     if jobs is not None and scheduler is not None:
         raise SettingsError(
-            "--jobs works on this machine and --scheduler on a cluster. Give one of them."
+            f"{option('jobs')} works on this machine and {option('scheduler')} on a cluster. Give "
+            "one of them."
         )
     if jobs is not None and not (isinstance(jobs, Integral) and (jobs >= 1 or jobs == -1)):
         raise SettingsError(
-            f"--jobs is {jobs!r}. Give a number of processes, 1 or more, or -1 for one a core."
+            f"{option('jobs')} is {jobs!r}. Give a number of processes, 1 or more, or -1 for one "
+            "a core."
         )
     if scheduler is not None and not (isinstance(scheduler, str) and scheduler.strip()):
-        raise SettingsError(f"--scheduler is {scheduler!r}. Give an address: tcp://HOST:PORT.")
+        raise SettingsError(
+            f"{option('scheduler')} is {scheduler!r}. Give an address: tcp://HOST:PORT."
+        )
     if scheduler is not None and find_spec("distributed") is None:
         raise SettingsError(
-            "--scheduler needs Dask, which is not installed. In tiebeam's folder, run: "
+            f"{option('scheduler')} needs Dask, which is not installed. In tiebeam's folder, run: "
             'pip install ".[dask]"'
         )
 
@@ -105,13 +110,14 @@ def _in_pool(
     pool: Pool, function: Callable[[Any], Any], items: Sequence[Any], in_order: bool
 ) -> Generator[Any]:
     sent = received = 0
+    is_command = on_command_line()  # here, because joblib asks for the calls from its own thread
 
     def calls(backlog: int) -> Iterator[Call]:
         # Workers pause when they are far ahead of the caller, so results can't fill the memory.
         nonlocal sent
         while sent < min(len(items), received + backlog):
             sent += 1
-            yield partial(attempt, function, items[sent - 1])
+            yield partial(attempt, function, items[sent - 1], is_command)
 
     while received < len(items):
         with closing(pool.run(calls(_BACKLOG_A_WORKER * pool.width()), in_order)) as outcomes:

@@ -9,9 +9,9 @@ from tiebeam.data.channel import Channel
 from tiebeam.data.spectra import Spectra, WelchSettings
 from tiebeam.data.units import convert
 from tiebeam.errors import DataError, warn
-from tiebeam.sensing.arrays import Floats
-from tiebeam.sensing.line_cells import line_widths_hz
 from tiebeam.sensing.model import SensorModel
+from tiebeam.spectral.arrays import Floats
+from tiebeam.spectral.line_widths import line_widths_hz
 
 # Frequencies are rounded in files; this share of the line spacing still counts as the same line.
 _SAME_LINE = 0.05

@@ -1,24 +1,27 @@
 """`VirtualSensor`: the sensing job behind scikit-learn's conventions."""
 
+import signal
 from typing import Self
 
-import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from tiebeam.data.recording import Recording
 from tiebeam.data.spectra import WelchSettings
-from tiebeam.io.archive import StoredModel
+from tiebeam.errors import DataError, list_names
+from tiebeam.interrupts import stopping_on
 from tiebeam.io.atomic import PathLike
-from tiebeam.sensing import storage
+from tiebeam.io.model_file.archive import StoredModel
+from tiebeam.seeds import DEFAULT_SEED, RandomState, seed_of
 from tiebeam.sensing.alignment import welch_settings
-from tiebeam.sensing.fitting import fit_model
-from tiebeam.sensing.history import Names
+from tiebeam.sensing.fit import fit_model
 from tiebeam.sensing.model import SensorModel
-from tiebeam.sensing.predicting import predict_spectra
-from tiebeam.sensing.prediction import Prediction
-from tiebeam.sensing.time_history import predict_time_history
-from tiebeam.sensing.welch import Data, as_spectra
+from tiebeam.sensing.predict import predict_spectra
+from tiebeam.sensing.results.prediction import Prediction
+from tiebeam.sensing.results.time_history import predict_time_history
+from tiebeam.sensing.schema import SENSOR_FILE
+from tiebeam.sensing.training.roles import Names
+from tiebeam.spectral.welch import Data, as_spectra
 
 
 class VirtualSensor(BaseEstimator):  # type: ignore[misc]
@@ -53,7 +56,7 @@ class VirtualSensor(BaseEstimator):  # type: ignore[misc]
         *,
         loads: Names = (),
         method: str = "auto",
-        random_state: int | np.random.RandomState | None = 0,
+        random_state: RandomState = DEFAULT_SEED,
     ) -> None:
         self.outputs = outputs
         self.inputs = inputs
@@ -61,6 +64,7 @@ class VirtualSensor(BaseEstimator):  # type: ignore[misc]
         self.method = method
         self.random_state = random_state
 
+    @stopping_on(signal.SIGINT)
     def fit(self, history: Data, *, start_from: "VirtualSensor | None" = None) -> Self:
         """Learn from records in which every point was measured.
 
@@ -74,7 +78,7 @@ class VirtualSensor(BaseEstimator):  # type: ignore[misc]
             self.inputs,
             self.loads,
             method=self.method,
-            seed=self._seed(),
+            seed=seed_of(self.random_state),
             sister=sister,
         )
         return self
@@ -86,6 +90,13 @@ class VirtualSensor(BaseEstimator):  # type: ignore[misc]
         prediction.warn_of_findings()
         return prediction
 
+    def score(self, data: Data) -> float:
+        """Minus the RMS error in dB, on records that hold the outputs too. Higher is better."""
+        if (scores := self.predict(data).scores()) is None:
+            outputs = list_names(channel.name for channel in self.model_.outputs)
+            raise DataError(f"The data hold none of {outputs}. Give records that measured them.")
+        return -scores.rms_db
+
     def predict_time_history(self, recording: Recording) -> Recording:
         """The outputs in time. The sensor must have been fitted on time records."""
         return predict_time_history(self._fitted(), recording)
@@ -95,22 +106,17 @@ class VirtualSensor(BaseEstimator):  # type: ignore[misc]
         return "\n".join(f"{label}: {text}" for label, text in self._fitted().describe())
 
     def save(self, path: PathLike) -> None:
-        storage.save_model(self._fitted(), path)
+        SENSOR_FILE.save(self._fitted(), path)
 
     @classmethod
     def from_stored(cls, stored: StoredModel) -> Self:
-        model = storage.from_stored(stored)
+        model = SENSOR_FILE.from_stored(stored)
         outputs, inputs = ([c.name for c in role] for role in (model.outputs, model.inputs))
         sensor = cls(
             outputs, inputs, loads=model.loads, method=model.method, random_state=model.seed
         )
         sensor.model_ = model
         return sensor
-
-    def _seed(self) -> int:
-        if isinstance(self.random_state, np.random.RandomState):
-            return int(self.random_state.randint(2**31))
-        return self.random_state or 0
 
     def _fitted(self) -> SensorModel:
         check_is_fitted(self)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from tiebeam.data.channel import Channel
 from tiebeam.data.spectra import WelchSettings
-from tiebeam.sensing.arrays import Flags, Floats
-from tiebeam.sensing.bands import Bands
+from tiebeam.sensing.checks.normal_range import NormalRange
+from tiebeam.sensing.checks.phases import Phases
 from tiebeam.sensing.methods.base import Effort, Predictor
-from tiebeam.sensing.monitor import Monitor
-from tiebeam.sensing.phases import Phases
+from tiebeam.sensing.results.bands import Bands
+from tiebeam.spectral.arrays import Flags, Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class SensorModel:
     effort: Effort | None
     from_psds: Validated
     from_cross: Validated | None  # used where a record has cross-spectra and every sensor works
-    monitor: Monitor
+    normal: NormalRange
     phases: Phases | None  # with `from_cross`
     silent_outputs: Flags  # (line, output): zero throughout the history
     silent_inputs: Flags  # (line, input)

@@ -4,9 +4,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from tiebeam.diagnosis.account import Account
 from tiebeam.diagnosis.arrays import Floats, at_most, principal_axes
 from tiebeam.diagnosis.methods.plan import Plan, Problem
+from tiebeam.diagnosis.results.account import Account
 
 _SAME_SHARES = (
     "This takes the target to have the source's mix of classes. "

@@ -4,8 +4,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from tiebeam.diagnosis.account import Account
 from tiebeam.diagnosis.methods.plan import Plan, Problem
+from tiebeam.diagnosis.results.account import Account
 
 ADVERSARIAL_WEIGHT = 0.3
 

@@ -5,9 +5,9 @@ from typing import ClassVar, Protocol
 
 import numpy as np
 
-from tiebeam.diagnosis.account import Account
 from tiebeam.diagnosis.arrays import Floats, Integers
-from tiebeam.diagnosis.classes import Classes
+from tiebeam.diagnosis.inputs.classes import Classes
+from tiebeam.diagnosis.results.account import Account
 from tiebeam.diagnosis.settings import Settings
 
 

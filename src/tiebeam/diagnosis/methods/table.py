@@ -1,6 +1,6 @@
 """Every method by name."""
 
-from tiebeam.diagnosis.methods.auto import Auto
+from tiebeam.diagnosis.methods.auto.method import Auto
 from tiebeam.diagnosis.methods.baselines import Coral, HealthyAlign, SourceOnly, Standardize
 from tiebeam.diagnosis.methods.dann import Dann
 from tiebeam.diagnosis.methods.plan import Method

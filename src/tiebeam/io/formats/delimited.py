@@ -25,6 +25,7 @@ from tiebeam.io.tables.cells import MISSING, find_decimal, is_number, unescape_f
 from tiebeam.io.tables.header import HEAD_ROWS, Header, Row, find_header
 from tiebeam.io.tables.headings import Role, find_roles
 from tiebeam.io.tables.table import Table
+from tiebeam.option_names import option
 
 BLOCK_CHARACTERS = 8 * 2**20
 _SPACES = " "
@@ -82,7 +83,7 @@ def _text_blocks(path: Path, encoding: str) -> Iterator[Callable[[], str]]:
         except UnicodeError as error:
             raise DataError(
                 f"{path} is not {encoding.removesuffix('-sig')} text. Name its encoding with "
-                "--encoding, such as cp1252, utf-16 or gb18030."
+                f"{option('encoding')}, such as cp1252, utf-16 or gb18030."
             ) from error
         finally:
             file.close()
@@ -106,7 +107,7 @@ def _read_head(
     if lines[0].count("\0") > len(lines[0]) // 4:
         raise DataError(
             f"{source} is not {options.encoding.removesuffix('-sig')} text. If it is a table, "
-            "name its encoding with --encoding, such as utf-16-le."
+            f"name its encoding with {option('encoding')}, such as utf-16-le."
         )
     check_columns(max(line.count(mark) for line in lines for mark in ",;\t"), source)
     separator = _find_separator(lines)

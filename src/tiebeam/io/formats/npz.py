@@ -5,8 +5,8 @@ from pathlib import Path
 
 from tiebeam.data.spectra import Spectra
 from tiebeam.errors import DataError
-from tiebeam.io.archive import MANIFEST
 from tiebeam.io.formats.variables import from_variables
+from tiebeam.io.model_file.signature import MANIFEST
 from tiebeam.io.npy import read_arrays
 from tiebeam.io.options import ReadOptions
 from tiebeam.io.tables.table import Table

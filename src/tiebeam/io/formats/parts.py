@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from tiebeam.data.channel import name_key
 from tiebeam.errors import DataError
+from tiebeam.option_names import option
 
 _MOST_LISTED = 30
 
@@ -28,4 +29,6 @@ def choose_part(
     if len(listed) > _MOST_LISTED:
         listed[_MOST_LISTED:] = [f"\n  and {len(listed) - _MOST_LISTED} more"]
     problem = f"holds {len(parts)} {what}" if wanted is None else f"has no part '{wanted}'"
-    raise DataError(f"{source} {problem}. Choose with --part, by name or number:{''.join(listed)}")
+    raise DataError(
+        f"{source} {problem}. Choose with {option('part')}, by name or number:{''.join(listed)}"
+    )

@@ -25,6 +25,7 @@ from tiebeam.io.suffixes import record_name
 from tiebeam.io.tables.as_spectra import check_psd_units
 from tiebeam.io.tables.headings import bare_unit
 from tiebeam.io.tables.sampling import sample_rate_hz
+from tiebeam.option_names import option
 
 _TIME, _PSD = "time", "psd"
 _OTHER_FUNCTIONS = {
@@ -122,7 +123,7 @@ def _labelled_unit(function: Function) -> str | None:
     unit = bare_unit(function.text("ordinate_axis_units_lab"))
     below = bare_unit(function.text("orddenom_axis_units_lab"))
     if unit and "\ufffd" in unit:
-        raise DataError(f"{function.source} has the unit '{unit}'. Name its --encoding.")
+        raise DataError(f"{function.source} has the unit '{unit}'. Name its {option('encoding')}.")
     if unit and below and below.lower() == "hz" and not unit.lower().endswith("hz"):
         return f"{unit}/Hz"
     return unit

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 
 from tiebeam.errors import DataError
 from tiebeam.io.formats.uff_datasets import Function
+from tiebeam.option_names import option
 
 # tiebeam writes this as ID line 5, with the channel, record and group on lines 1, 2 and 4.
 OWN_MARK = "tiebeam: ID 1 is the channel, ID 2 the record, ID 4 the group"
@@ -64,7 +65,7 @@ def channel_names(functions: Sequence[Function]) -> list[str]:
         if "\ufffd" in name:
             raise DataError(
                 f"{function.source} has the name '{name}', in another encoding than expected. "
-                "Name it with --encoding, such as cp1252."
+                f"Name it with {option('encoding')}, such as cp1252."
             )
     return names
 

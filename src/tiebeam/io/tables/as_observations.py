@@ -51,8 +51,8 @@ def as_observations(table: Table, options: ReadOptions) -> tuple[Observations, l
             "is missing there, write NaN in its cells, or add a time column."
         )
     observations = Observations(features, channels, labels, groups, times, table.source, time_unit)
-    if len(repeated := repeated_rows(observations)):
-        notes.append(describe_repeats(f"{table.source}, row {table.rows[repeated[0]]}", repeated))
+    if len(repeated := _repeated_rows(observations)):
+        notes.append(_describe_repeats(f"{table.source}, row {table.rows[repeated[0]]}", repeated))
     return observations, notes
 
 
@@ -102,7 +102,7 @@ def _refuse_time_within_days(
         )
 
 
-def repeated_rows(observations: Observations) -> NDArray[np.intp]:
+def _repeated_rows(observations: Observations) -> NDArray[np.intp]:
     """Without a time, equal rows may be two readings of a steady structure."""
     if observations.times is None:
         return np.empty(0, dtype=np.intp)
@@ -116,7 +116,7 @@ def repeated_rows(observations: Observations) -> NDArray[np.intp]:
     return suspects[repeats.to_numpy(dtype=np.bool_)]
 
 
-def describe_repeats(first: str, repeated: NDArray[np.intp]) -> str:
+def _describe_repeats(first: str, repeated: NDArray[np.intp]) -> str:
     more = f", as do {len(repeated) - 1} more" if len(repeated) > 1 else ""
     return (
         f"{first} repeats an earlier row and its time{more}. "

@@ -18,6 +18,7 @@ from tiebeam.io.tables.headings import Role, axis_channel
 from tiebeam.io.tables.sampling import RATE_TOLERANCE, sample_rate_hz
 from tiebeam.io.tables.table import Table, join_blocks
 from tiebeam.io.tables.times import clock_seconds, read_times, time_column
+from tiebeam.option_names import option
 
 # A table of up to this many cells is read whole, so its rows may come in any order.
 SORTABLE_VALUES = 2**23
@@ -144,12 +145,13 @@ def agreed_rate_hz(found_hz: float | None, options: ReadOptions, source: str) ->
     if rate_hz is None:
         raise DataError(
             f"{source} has neither a time column nor a frequency column. Name that column "
-            "`time_s` or `frequency_hz`, or give --sample-rate."
+            f"`time_s` or `frequency_hz`, or give {option('sample-rate')}."
         )
     if found_hz is not None and abs(found_hz / rate_hz - 1) > RATE_TOLERANCE:
         raise DataError(
-            f"{source} is sampled at {found_hz:g} Hz by its own times, but --sample-rate says "
-            f"{rate_hz:g} Hz. Leave the option out, or correct the file's times or their unit."
+            f"{source} is sampled at {found_hz:g} Hz by its own times, but "
+            f"{option('sample-rate')} says {rate_hz:g} Hz. Leave the option out, or correct the "
+            "file's times or their unit."
         )
     return rate_hz
 

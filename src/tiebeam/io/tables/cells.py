@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from tiebeam.errors import DataError
+from tiebeam.option_names import option
 
 MISSING = frozenset(
     {"", "nan", "NaN", "NAN", "Nan", "-nan", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "<NA>"}
@@ -55,14 +56,16 @@ def find_decimal(
     if comma_is_likely and points and not commas and all(map(_THOUSANDS.fullmatch, points)):
         raise DataError(
             f"{source} has semicolons and numbers such as '{points[0]}', where the point may mark "
-            "decimals or thousands. Give --decimal point, or save it without thousands separators."
+            f"decimals or thousands. Give {option('decimal', 'point')}, or save it without "
+            "thousands separators."
         )
     if len(commas) <= len(points):
         return "."
     if not comma_is_likely and all(_THOUSANDS.fullmatch(cell.strip()) for cell in commas):
         raise DataError(
             f"{source} holds numbers such as '{commas[0]}', where the comma may mark decimals or "
-            "thousands. Give --decimal comma, or save the file without thousands separators."
+            f"thousands. Give {option('decimal', 'comma')}, or save the file without thousands "
+            "separators."
         )
     return ","
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiebeam.errors import DataError
+from tiebeam.option_names import option
 
 # In steps. One lost sample puts some time at least half a step off the best straight line.
 _MOST_JITTER = 0.3
@@ -67,7 +68,7 @@ def _uneven(
     if steps_s[at] == 0:
         return DataError(
             f"{locate(at + 1)} repeats the time {time_s[at]:.10g} s. Delete the duplicate, or, "
-            "if the times are too coarse, delete their column and give --sample-rate."
+            f"if the times are too coarse, delete their column and give {option('sample-rate')}."
         )
     return DataError(
         f"{locate(at + 1)} jumps in time from {time_s[at]:.10g} to {time_s[at + 1]:.10g} s, where "

@@ -16,6 +16,7 @@ from tiebeam.errors import DataError, list_names
 from tiebeam.io.limits import check_columns, check_values
 from tiebeam.io.tables.cells import MISSING, is_meant_as_number, tidy, to_number, unescape_formula
 from tiebeam.io.tables.headings import Role, find_roles, role_of
+from tiebeam.option_names import option
 
 _INDEX_HEADING = re.compile(
     r"unnamed: \d+(\.\d+)?|index|level_0|__index_level_0__|#|id|n°|序号"
@@ -245,7 +246,7 @@ class Table:
             mark = "comma" if self.decimal == "," else "point"
             remedy = (
                 f"Write plain numbers, with a decimal {mark}, a leading minus sign and no "
-                "thousands separators, or name the other mark with --decimal."
+                f"thousands separators, or name the other mark with {option('decimal')}."
             )
         return DataError(f"{self.locate(row, column)} holds '{cell[:40]}', not a number. {remedy}")
 

@@ -13,6 +13,7 @@ from tiebeam.errors import DataError
 from tiebeam.io.tables.cells import is_number
 from tiebeam.io.tables.headings import Role
 from tiebeam.io.tables.table import Table
+from tiebeam.option_names import option
 
 _CLOCK = re.compile(r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)?")
 _CLOCK_BESIDE_DATE = re.compile(rf"{_CLOCK.pattern} ?([AP]M|Z|[+-]\d\d:?\d\d)?", re.IGNORECASE)
@@ -147,7 +148,8 @@ def _parse_dates(
         row = int(wrong[codes].argmax())
         raise DataError(
             f"{table.locate(row, column)} holds '{texts[codes[row]][:40]}', which is not a date "
-            "like the others. Correct it, or give --date-format, such as '%d/%m/%Y %H:%M'."
+            f"like the others. Correct it, or give {option('date-format')}, such as '%d/%m/%Y "
+            "%H:%M'."
         )
     if zoned and (local := filled & [not _ZONE.search(text) for text in texts]).any():
         row = int(local[codes].argmax())
@@ -160,7 +162,7 @@ def _parse_dates(
         row = int(differ[codes].argmax())
         raise DataError(
             f"{table.locate(row, column)} holds '{texts[codes[row]]}', where the day or the month "
-            f"may come first. Give --date-format '{formats[0]}' or '{formats[1]}'."
+            f"may come first. Give {option('date-format')} '{formats[0]}' or '{formats[1]}'."
         )
     return best
 

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.patches import Patch
 
-from tiebeam.diagnosis.classes import Classes
+from tiebeam.diagnosis.inputs.classes import Classes
 from tiebeam.report.drawing.axes import Array
 from tiebeam.report.drawing.colours import class_colours
 from tiebeam.report.drawing.thinning import worst_first

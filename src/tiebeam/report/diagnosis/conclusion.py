@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from tiebeam.diagnosis.faults import describe_dead
-from tiebeam.diagnosis.history import moment
+from tiebeam.diagnosis.faults.failed_readings import describe_dead
 from tiebeam.diagnosis.model import DiagnosisModel
-from tiebeam.diagnosis.prediction import Diagnosis
-from tiebeam.diagnosis.scores import Scores
+from tiebeam.diagnosis.results.diagnosis import Diagnosis
+from tiebeam.diagnosis.results.scores import Scores
+from tiebeam.diagnosis.results.states import moment
 from tiebeam.report.diagnosis.timeline import Clock
 from tiebeam.report.drawing.axes import Array
 from tiebeam.report.drawing.thinning import worst_first
@@ -39,10 +39,8 @@ def _class_word(label: object) -> str:
 
 def latest_states(diagnosis: Diagnosis) -> Array | None:
     """The last state of each group that has a history. A state never falls."""
-    if (states := diagnosis.states) is None or not (states >= 0).any():
-        return None
-    latest = pd.Series(states).groupby(_group_codes(diagnosis)).max().to_numpy()
-    return np.asarray(latest[latest >= 0])
+    latest = diagnosis.latest_states["state"].to_numpy()
+    return diagnosis.ranking.find(latest) if len(latest) else None
 
 
 def _group_codes(diagnosis: Diagnosis) -> Array:
@@ -51,7 +49,7 @@ def _group_codes(diagnosis: Diagnosis) -> Array:
 
 
 def conclude(diagnosis: Diagnosis) -> Conclusion:
-    classes, counts, rows = diagnosis.classes, diagnosis.counts, len(diagnosis)
+    classes, counts, rows = diagnosis.ranking, diagnosis.counts, len(diagnosis)
     names = [_class_word(name) for name in classes.names]
     present = [n for n in worst_first(counts.astype(float), len(counts)) if counts[n]]
     parts = (
@@ -110,7 +108,7 @@ def _late_warning(diagnosis: Diagnosis, latest: Array, names: list[str]) -> str:
 def _change_sentences(diagnosis: Diagnosis) -> list[str]:
     if not (changes := diagnosis.changes):
         return []
-    positions = diagnosis.classes.find(np.fromiter((c.after for c in changes), dtype=object))
+    positions = diagnosis.ranking.find(np.fromiter((c.after for c in changes), dtype=object))
     worst = [
         c for c, position in zip(changes, positions, strict=True) if position == positions.max()
     ]
@@ -122,12 +120,12 @@ def _change_sentences(diagnosis: Diagnosis) -> list[str]:
 
 def _driver_sentences(diagnosis: Diagnosis) -> list[str]:
     weights = diagnosis.counts * (
-        np.arange(len(diagnosis.classes)) >= diagnosis.classes.has_healthy
+        np.arange(len(diagnosis.ranking)) >= diagnosis.ranking.has_healthy
     )
     shares = weights @ diagnosis.sensor_influence
     if not (strongest := [diagnosis.sensors[n] for n in worst_first(shares, 3) if shares[n] > 0]):
         return []
-    verdicts = "verdicts of damage" if diagnosis.classes.has_healthy else "verdicts"
+    verdicts = "verdicts of damage" if diagnosis.ranking.has_healthy else "verdicts"
     return [f"Among the sensors, {listed(strongest)} weighed most in the {verdicts}."]
 
 
@@ -149,7 +147,9 @@ def doubts_about(diagnosis: Diagnosis, model: DiagnosisModel, scores: Scores | N
         doubts.append(f"{diagnosis.source}: {dead}. The diagnosis rests on the other sensors.")
     if blank := int((diagnosis.verdicts < 0).sum()):
         doubts.append(f"Too few sensors work for a verdict in {counted(blank, 'row')}.")
-    if (unsure := np.mean(diagnosis.probabilities.max(axis=1) < _UNSURE_BELOW)) > _MANY_UNSURE:
+    if (
+        unsure := np.mean(diagnosis.ranked_probabilities.max(axis=1) < _UNSURE_BELOW)
+    ) > _MANY_UNSURE:
         doubts.append(f"In {percent(unsure)} of the rows, no class has a probability of 60%.")
     return doubts + _label_doubts(scores) + _model_doubts(model)
 

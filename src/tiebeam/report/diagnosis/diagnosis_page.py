@@ -4,10 +4,10 @@ from functools import partial
 
 import numpy as np
 
-from tiebeam.diagnosis.history import moment
 from tiebeam.diagnosis.model import DiagnosisModel
-from tiebeam.diagnosis.prediction import Diagnosis
-from tiebeam.diagnosis.scores import Scores, score
+from tiebeam.diagnosis.results.diagnosis import Diagnosis
+from tiebeam.diagnosis.results.scores import Scores, score
+from tiebeam.diagnosis.results.states import moment
 from tiebeam.report.diagnosis import verdict_figures as verdicts
 from tiebeam.report.diagnosis.conclusion import LIMITS, conclude, doubts_about
 from tiebeam.report.diagnosis.model_figures import (
@@ -34,7 +34,7 @@ def diagnosis_page(
     scored = (truth >= 0) & (diagnosis.verdicts >= 0)
     scores = None
     if scored.any():
-        scores = score(truth[scored], diagnosis.probabilities[scored], diagnosis.classes)
+        scores = score(truth[scored], diagnosis.ranked_probabilities[scored], diagnosis.ranking)
     conclusion = conclude(diagnosis)
     key_figures = [
         (percent(diagnosis.unfamiliar.mean()), "of the rows are unfamiliar"),
@@ -43,7 +43,7 @@ def diagnosis_page(
             f"of {len(model.sensors) + len(model.left_out):,} sensors had a fault",
         ),
     ]
-    if diagnosis.classes.has_healthy:
+    if diagnosis.ranking.has_healthy:
         key_figures.insert(
             0, (percent(diagnosis.counts[1:].sum() / rows), "of the rows show damage")
         )
@@ -79,7 +79,7 @@ def _history(diagnosis: Diagnosis, labels: Array | None) -> Section:
             "The state weighs a group's whole history: it never improves, nor follows one odd row. "
         )
     text += "Rows too close to draw apart show as their mean probabilities and worst verdict. "
-    if not diagnosis.classes.is_ordered:
+    if not diagnosis.ranking.is_ordered:
         text += "The classes have no order, so the last in the legend counts as the worst. "
     if len(groups) == 1 or len(diagnosis) < _SHORTEST_HISTORY * len(groups):
         blocks.append(Chart("All rows", timeline, wide=True, height_in=3.4))
@@ -117,9 +117,9 @@ def _history(diagnosis: Diagnosis, labels: Array | None) -> Section:
 def _shares_and_sensors(
     diagnosis: Diagnosis, model: DiagnosisModel, labels: Array | None
 ) -> list[Block]:
-    classes = min(len(diagnosis.classes), verdicts.MOST_CLASSES)
+    classes = min(len(diagnosis.ranking), verdicts.MOST_CLASSES)
     sensors = min(len(diagnosis.sensors), verdicts.MOST_SENSORS)
-    caption = part_shown(classes, len(diagnosis.classes), "classes", "the commonest")
+    caption = part_shown(classes, len(diagnosis.ranking), "classes", "the commonest")
     if model.account.shares is not None:
         caption += "The estimate is for the target that the model was fitted on."
     height_in = rows_height_in(max(classes, 0.8 * sensors))
@@ -166,7 +166,7 @@ def _data_quality(diagnosis: Diagnosis, model: DiagnosisModel) -> Section:
     blocks: list[Block] = [Chart("How unlike the fitted data", novelty, "", not unfamiliar, 2.6)]
     if unfamiliar:
         rows = worst_first(diagnosis.novelty, min(unfamiliar, 8))
-        names = [*diagnosis.classes.names, NO_VALUE]
+        names = [*diagnosis.ranking.names, NO_VALUE]
         blocks.append(
             Table(
                 "Unfamiliar rows",

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from tiebeam.diagnosis.classes import Classes
+from tiebeam.diagnosis.inputs.classes import Classes
 from tiebeam.diagnosis.model import DiagnosisModel
 from tiebeam.errors import DataError, SettingsError, list_names
 from tiebeam.report.diagnosis.class_style import class_entries, colours_of, commonest

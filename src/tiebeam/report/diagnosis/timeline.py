@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from tiebeam.diagnosis.prediction import Diagnosis
+from tiebeam.diagnosis.results.diagnosis import Diagnosis
 from tiebeam.report.drawing.axes import Array
 
 _CELLS = 240

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from tiebeam.diagnosis.model import DiagnosisModel
-from tiebeam.diagnosis.prediction import Diagnosis
+from tiebeam.diagnosis.results.diagnosis import Diagnosis
 from tiebeam.errors import DataError, SettingsError, list_names
 from tiebeam.report.diagnosis.class_style import class_entries, colours_of, commonest
 from tiebeam.report.diagnosis.timeline import Cells, Clock, rows_by_group
@@ -39,7 +39,7 @@ def true_classes(diagnosis: Diagnosis, labels: Array | None) -> Array:
         raise DataError(
             f"There are {len(labels)} labels for {len(diagnosis)} rows. Give one for each row."
         )
-    return diagnosis.classes.find(np.asarray(labels))
+    return diagnosis.ranking.find(np.asarray(labels))
 
 
 def _rows_of(diagnosis: Diagnosis, groups: Sequence[object]) -> list[Array]:
@@ -64,7 +64,7 @@ def plot_probabilities(
     """
     rows = np.arange(len(diagnosis)) if group is None else _rows_of(diagnosis, [group])[0]
     ax, clock = prepared(ax, grid="none"), Clock.of(diagnosis)
-    colours, truth = colours_of(diagnosis.classes), true_classes(diagnosis, labels)
+    colours, truth = colours_of(diagnosis.ranking), true_classes(diagnosis, labels)
     cells = Cells.of(clock, rows, min(240, _MOST_SHAPES // len(colours)))
     strips = [("Verdict", diagnosis.verdicts, colours)]
     if diagnosis.states is not None:
@@ -75,7 +75,7 @@ def plot_probabilities(
         strips.append(("Unfamiliar", diagnosis.unfamiliar - 1, [INK]))
     heights = 1.03 + _STRIP_STEP * np.arange(1, len(strips) + 1)
     if len(cells.rows):
-        tops = np.pad(cells.mean(diagnosis.probabilities).cumsum(axis=1), ((0, 0), (1, 0)))
+        tops = np.pad(cells.mean(diagnosis.ranked_probabilities).cumsum(axis=1), ((0, 0), (1, 0)))
         for n, colour in enumerate(colours):
             cells.fill(ax, tops[:, n], tops[:, n + 1], colour)
         for y, (_, codes, shades) in zip(heights, strips, strict=True):
@@ -91,7 +91,7 @@ def plot_probabilities(
     ax.tick_params(axis="y", length=0)
     clock.label_axis(ax)
     counts = np.bincount(diagnosis.verdicts[rows] + 1, minlength=len(colours) + 1)[1:]
-    legend(ax, class_entries(diagnosis.classes, counts), "" if group is None else label(group, 48))
+    legend(ax, class_entries(diagnosis.ranking, counts), "" if group is None else label(group, 48))
     return ax
 
 
@@ -100,8 +100,8 @@ def groups_by_concern(diagnosis: Diagnosis) -> list[str]:
     names, rows = rows_by_group(diagnosis)
     order, sizes = np.concatenate(rows), np.array([len(own) for own in rows])
     starts, verdicts = np.cumsum(sizes) - sizes, diagnosis.verdicts[order].clip(0)
-    grades = verdicts if diagnosis.classes.is_ordered else verdicts > 0
-    concern = np.add.reduceat(grades, starts, dtype=int) / sizes / len(diagnosis.classes)
+    grades = verdicts if diagnosis.ranking.is_ordered else verdicts > 0
+    concern = np.add.reduceat(grades, starts, dtype=int) / sizes / len(diagnosis.ranking)
     if diagnosis.states is not None:
         concern += np.maximum.reduceat(diagnosis.states[order], starts)
     return [names[n] for n in worst_first(concern, len(names))]
@@ -114,8 +114,8 @@ def plot_verdicts(
     groups = groups if len(groups) else groups_by_concern(diagnosis)[:MOST_GROUPS]
     ax, clock = prepared(ax, grid="none"), Clock.of(diagnosis)
     colours, entries = (
-        colours_of(diagnosis.classes),
-        class_entries(diagnosis.classes, diagnosis.counts),
+        colours_of(diagnosis.ranking),
+        class_entries(diagnosis.ranking, diagnosis.counts),
     )
     for y, rows in enumerate(_rows_of(diagnosis, groups)):
         if len((cells := Cells.of(clock, rows, 100)).rows):
@@ -138,7 +138,7 @@ def plot_class_shares(
     ax: Axes | None = None,
 ) -> Axes:
     """Each class's share of the verdicts, beside the model's estimate and the labels' share."""
-    ax, classes = prepared(ax, "Share of the rows", grid="x"), diagnosis.classes
+    ax, classes = prepared(ax, "Share of the rows", grid="x"), diagnosis.ranking
     shown, rows = (
         commonest(diagnosis.counts, MOST_CLASSES),
         np.arange(min(len(classes), MOST_CLASSES)),
@@ -175,7 +175,7 @@ def plot_sensor_influence(diagnosis: Diagnosis, *, ax: Axes | None = None) -> Ax
     rows = worst_first(shares.max(axis=1), MOST_SENSORS)
     ax = prepared(ax, "Verdict", grid="none")
     texts = [[percent(share) if share >= 0.01 else "" for share in row] for row in shares[rows]]
-    sensors, classes = [diagnosis.sensors[n] for n in rows], diagnosis.classes.names
+    sensors, classes = [diagnosis.sensors[n] for n in rows], diagnosis.ranking.names
     shaded_grid(ax, shares[rows] / shares.max(), texts, sensors, [classes[n] for n in columns])
     return ax
 

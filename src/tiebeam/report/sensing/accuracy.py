@@ -11,7 +11,7 @@ from tiebeam.report.drawing.axes import Array
 from tiebeam.report.drawing.thinning import worst_first
 from tiebeam.report.page import Chart
 from tiebeam.report.words import fixed, percent, significant
-from tiebeam.sensing.scores import CLOSE_DB, Scores, error_db, rms
+from tiebeam.sensing.results.scores import CLOSE_DB, Scores, error_db, rms
 
 FEW_GROUPS = 10
 MOST_CHANNELS_DRAWN = 4

@@ -20,10 +20,10 @@ from tiebeam.report.sensing.method_figures import (
 )
 from tiebeam.report.sensing.spectrum_figures import plot_error, plot_held_out_spectrum
 from tiebeam.report.words import NO_VALUE, counted, fixed, listed, part_shown, percent
-from tiebeam.sensing.scores import rms
+from tiebeam.sensing.results.scores import rms
 
 if TYPE_CHECKING:
-    from tiebeam.sensing.comparison import SensingComparison
+    from tiebeam.sensing.compare import SensingComparison
 
 _TIE_RATIO = 1.03
 _MOST_ROWS = 12

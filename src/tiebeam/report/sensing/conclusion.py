@@ -7,7 +7,6 @@ import pandas as pd
 
 from tiebeam.report.page import Tone
 from tiebeam.report.sensing import accuracy
-from tiebeam.report.sensing.spectrum_figures import overall_rms
 from tiebeam.report.words import (
     bounds,
     counted,
@@ -19,9 +18,10 @@ from tiebeam.report.words import (
     with_unit,
 )
 from tiebeam.sensing.model import SensorModel
-from tiebeam.sensing.prediction import Prediction
-from tiebeam.sensing.readout import rms_levels
-from tiebeam.sensing.scores import rms
+from tiebeam.sensing.results.levels import rms_levels
+from tiebeam.sensing.results.prediction import Prediction
+from tiebeam.sensing.results.scores import rms
+from tiebeam.spectral.bands import overall_rms
 
 _MOST_LINES_NAMED = 4
 

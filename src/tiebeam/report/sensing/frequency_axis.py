@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from tiebeam.report.drawing.axes import Array, log_ticks, prepared
 from tiebeam.report.drawing.thinning import cell_starts, envelope, extremes
-from tiebeam.sensing.line_cells import line_widths_hz
+from tiebeam.spectral.line_widths import line_widths_hz
 
 _NARROWEST_LOG_RATIO = 4
 _WIDE_RATIO, _NEGLIGIBLE_SHARE = 100, 1e-3

@@ -11,12 +11,12 @@ from tiebeam.errors import DataError
 from tiebeam.report.drawing.axes import legend, log_ticks, name_columns, name_rows, prepared
 from tiebeam.report.drawing.colours import BLUE, GREY, INK, LINES, ORANGE, VERMILION
 from tiebeam.report.sensing.frequency_axis import FrequencyAxis, log_axis_suits
-from tiebeam.sensing.scores import CLOSE_DB, error_db, rms
+from tiebeam.sensing.results.scores import CLOSE_DB, error_db, rms
 
 if TYPE_CHECKING:
-    from tiebeam.sensing.comparison import SensingComparison
+    from tiebeam.sensing.compare import SensingComparison
     from tiebeam.sensing.methods.base import Effort
-    from tiebeam.sensing.placement import Placement
+    from tiebeam.sensing.placement.place import Placement
 
 MOST_SENSORS_DRAWN = 24
 _CELLS = 30

@@ -15,7 +15,7 @@ from tiebeam.report.sensing.method_figures import (
 from tiebeam.report.words import counted, fixed, listed, part_shown, percent
 
 if TYPE_CHECKING:
-    from tiebeam.sensing.placement import Placement
+    from tiebeam.sensing.placement.place import Placement
 
 _LEAST_AGREEMENT = 0.75
 

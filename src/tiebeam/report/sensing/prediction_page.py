@@ -20,16 +20,12 @@ from tiebeam.report.sensing.conclusion import (
     verdict_on,
 )
 from tiebeam.report.sensing.frequency_axis import log_axis_suits
-from tiebeam.report.sensing.spectrum_figures import (
-    overall_rms,
-    plot_error,
-    plot_levels,
-    plot_spectrum,
-)
+from tiebeam.report.sensing.spectrum_figures import plot_error, plot_levels, plot_spectrum
 from tiebeam.report.words import counted, fixed, listed, part_shown
 from tiebeam.sensing.model import SensorModel
-from tiebeam.sensing.prediction import Prediction
-from tiebeam.sensing.specification import Specification, margins
+from tiebeam.sensing.results.prediction import Prediction
+from tiebeam.sensing.results.specification import Specification, margins
+from tiebeam.spectral.bands import overall_rms
 
 _MOST_SPECTRA, _MOST_RECORDS_DRAWN = 12, 4
 

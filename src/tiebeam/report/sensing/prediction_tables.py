@@ -9,10 +9,11 @@ import pandas as pd
 
 from tiebeam.report.drawing.axes import Array
 from tiebeam.report.page import Section, Table
-from tiebeam.report.sensing.spectrum_figures import overall_rms
 from tiebeam.report.words import bounds, heading, part_shown, signed_db, significant, with_unit
-from tiebeam.sensing.prediction import Prediction
-from tiebeam.sensing.readout import peaks, rms_levels
+from tiebeam.sensing.results.levels import rms_levels
+from tiebeam.sensing.results.peaks import peaks
+from tiebeam.sensing.results.prediction import Prediction
+from tiebeam.spectral.bands import overall_rms
 
 _MOST_ROWS, _MOST_CHANNELS = 24, 12
 _NOMINAL_CENTRES = (1, 1.25, 1.6, 2, 2.5, 3.15, 4, 5, 6.3, 8)

@@ -13,13 +13,13 @@ from tiebeam.report.drawing.axes import Array, label, legend, log_ticks, prepare
 from tiebeam.report.drawing.colours import BLUE, INK, PALE_ORANGE, SKY, SOFT, VERMILION
 from tiebeam.report.drawing.thinning import cell_starts, extremes
 from tiebeam.report.sensing.frequency_axis import FrequencyAxis, log_axis_suits
-from tiebeam.sensing.line_cells import line_widths_hz
-from tiebeam.sensing.prediction import Prediction
-from tiebeam.sensing.scores import CLOSE_DB, error_db
-from tiebeam.sensing.specification import Specification
+from tiebeam.sensing.results.prediction import Prediction
+from tiebeam.sensing.results.scores import CLOSE_DB, error_db
+from tiebeam.sensing.results.specification import Specification
+from tiebeam.spectral.bands import overall_rms
 
 if TYPE_CHECKING:
-    from tiebeam.sensing.comparison import SensingComparison
+    from tiebeam.sensing.compare import SensingComparison
 
 _MOST_DECADES = 10
 _MOST_MARKERS = 150
@@ -147,11 +147,6 @@ def plot_error(
     axis.ax.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 3, 6, 10]))
     legend(axis.ax, [*entries, (guides[0], "±3 dB")], label(channels[column].name, 48))
     return axis.ax
-
-
-def overall_rms(psd: Array, frequency_hz: Array) -> Array:
-    """(record, channel), from PSDs (record, line, channel); NaN where a line is missing."""
-    return np.asarray(np.sqrt(line_widths_hz(frequency_hz) @ psd))
 
 
 def plot_levels(prediction: Prediction, channel: int | str = 0, *, ax: Axes | None = None) -> Axes:

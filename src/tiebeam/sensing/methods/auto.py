@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from tiebeam.progress import task
-from tiebeam.sensing.blend import blend
-from tiebeam.sensing.history import History
 from tiebeam.sensing.methods.base import Fit, Method
+from tiebeam.sensing.methods.blend import blend
 from tiebeam.sensing.methods.frf import Frf
-from tiebeam.sensing.methods.networks import Networks
+from tiebeam.sensing.methods.networks.method import Networks
 from tiebeam.sensing.methods.power_sum import PowerSum
 from tiebeam.sensing.methods.ridge import Ridge
 from tiebeam.sensing.methods.transmissibility import Transmissibility
+from tiebeam.sensing.training.history import History
 
 NETWORKS = Networks(transfer=True, steps=20, both_directions=True)
 _MOST_EMPHASIS = 4.0

@@ -7,15 +7,15 @@ from typing import Self
 
 import numpy as np
 
-from tiebeam.sensing.arrays import Floats, Indices
-from tiebeam.sensing.history import History, Readings
+from tiebeam.sensing.training.history import History, InputSpectra
+from tiebeam.spectral.arrays import Floats, Indices
 
 
 class Predictor(ABC):
     """A fitted method: a frozen dataclass of arrays that predicts with NumPy alone."""
 
     @abstractmethod
-    def predict_db(self, readings: Readings) -> Floats:
+    def predict_db(self, readings: InputSpectra) -> Floats:
         """(line, record, output)."""
 
     @abstractmethod

@@ -6,11 +6,11 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from tiebeam.sensing.arrays import Flags, Floats, Indices
-from tiebeam.sensing.history import History, Readings
-from tiebeam.sensing.lines import blocks, by_blocks, stretches
 from tiebeam.sensing.methods.base import Fit, Method, Predictor
 from tiebeam.sensing.methods.tuning import descend
+from tiebeam.sensing.training.history import History, InputSpectra
+from tiebeam.spectral.along_lines import blocks, by_blocks, stretches
+from tiebeam.spectral.arrays import Flags, Floats, Indices
 
 _LADDERS = {
     "width": (0.0, 0.5, 1.0, 2.0, 4.0, 8.0),
@@ -24,12 +24,12 @@ class LinePredictor(Predictor):
     """A predictor whose fields are all arrays with the line first."""
 
     @abstractmethod
-    def predict_lines(self, readings: Readings) -> Floats: ...
+    def predict_lines(self, readings: InputSpectra) -> Floats: ...
 
     def take_lines(self, lines: slice | Indices) -> Self:
         return type(self)(**{name: values[lines] for name, values in vars(self).items()})
 
-    def predict_db(self, readings: Readings) -> Floats:
+    def predict_db(self, readings: InputSpectra) -> Floats:
         def predict(lines: slice) -> Floats:
             return self.take_lines(lines).predict_lines(readings.take(lines))
 

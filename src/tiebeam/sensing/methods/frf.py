@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tiebeam.sensing.arrays import Flags, Floats
-from tiebeam.sensing.decibels import to_db, to_psd
-from tiebeam.sensing.history import History, Readings
+from tiebeam.option_names import option
 from tiebeam.sensing.methods.closed_form import ClosedForm, LinePredictor
+from tiebeam.sensing.training.history import History, InputSpectra
+from tiebeam.spectral.arrays import Flags, Floats
+from tiebeam.spectral.decibels import to_db, to_psd
 
 _SWEEPS = 40
 
@@ -41,14 +42,14 @@ class FrfPredictor(LinePredictor):
     to_inputs: Floats  # (line, input, load): |H|^2
     to_outputs: Floats  # (line, output, load)
 
-    def predict_lines(self, readings: Readings) -> Floats:
+    def predict_lines(self, readings: InputSpectra) -> Floats:
         loads = _nonnegative_mix(self.to_inputs[:, None] / to_psd(readings.db)[..., None])
         return to_db(loads @ self.to_outputs.mT)
 
 
 class Frf(ClosedForm):
     def lacks(self, history: History) -> str | None:
-        return "load channels, named with --loads" if history.load_db is None else None
+        return f"load channels, named with {option('loads')}" if history.load_db is None else None
 
     def solve(self, history: History, lines: slice, records: Flags) -> FrfPredictor:
         assert history.load_db is not None

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tiebeam.sensing.arrays import Flags, Floats
-from tiebeam.sensing.decibels import to_db, to_psd
-from tiebeam.sensing.history import History, Readings
 from tiebeam.sensing.methods.closed_form import ClosedForm, LinePredictor
+from tiebeam.sensing.training.history import History, InputSpectra
+from tiebeam.spectral.arrays import Flags, Floats
+from tiebeam.spectral.decibels import to_db, to_psd
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,7 +15,7 @@ class LinearPredictor(LinePredictor):
     slopes: Floats  # (line, input, output)
     intercept: Floats  # (line, 1, output)
 
-    def predict_lines(self, readings: Readings) -> Floats:
+    def predict_lines(self, readings: InputSpectra) -> Floats:
         return to_db(to_psd(readings.db) @ self.slopes + self.intercept)
 
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tiebeam.sensing.arrays import Flags, Floats
-from tiebeam.sensing.decibels import to_db, to_psd
-from tiebeam.sensing.history import History, Readings
-from tiebeam.sensing.lines import smooth, with_neighbours
 from tiebeam.sensing.methods.closed_form import LinePredictor, Pooled
+from tiebeam.sensing.training.history import History, InputSpectra
+from tiebeam.spectral.along_lines import smooth, with_neighbours
+from tiebeam.spectral.arrays import Flags, Floats
+from tiebeam.spectral.decibels import to_db, to_psd
 
 # Cancelling terms may not take a sum further than 10 dB below its smallest term.
 _FLOOR = 0.1
@@ -29,7 +29,7 @@ class PowerSumPredictor(LinePredictor):
     typical_output_db: Floats  # (line, 1, output)
     weights: Floats  # (line, input, output), between PSDs relative to their typical values
 
-    def predict_lines(self, readings: Readings) -> Floats:
+    def predict_lines(self, readings: InputSpectra) -> Floats:
         return _sum_db(readings.db - self.typical_input_db, self.weights) + self.typical_output_db
 
 

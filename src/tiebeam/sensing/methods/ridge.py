@@ -5,12 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from tiebeam.sensing.arrays import Floats, Indices
-from tiebeam.sensing.history import History, Readings
-from tiebeam.sensing.line_features import GROUPS, FeatureView, LineFeatures
-from tiebeam.sensing.lines import blocks, by_blocks, smooth, stretches, with_neighbours
 from tiebeam.sensing.methods.base import Fit, Method, Predictor, own_fold
+from tiebeam.sensing.methods.line_features import GROUPS, FeatureView, LineFeatures
 from tiebeam.sensing.methods.tuning import descend
+from tiebeam.sensing.training.history import History, InputSpectra
+from tiebeam.spectral.along_lines import blocks, by_blocks, smooth, stretches, with_neighbours
+from tiebeam.spectral.arrays import Floats, Indices
 
 _WIDTHS = (0.0, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0)
 _PENALTIES = tuple(4.0**power for power in range(-5, 7))
@@ -31,7 +31,7 @@ class RidgePredictor(Predictor):
         features = self.features.take_lines(lines)
         return replace(self, features=features, coefficients=self.coefficients[lines])
 
-    def predict_db(self, readings: Readings) -> Floats:
+    def predict_db(self, readings: InputSpectra) -> Floats:
         view = self.features.of(readings.db)
 
         def predict(lines: slice) -> Floats:

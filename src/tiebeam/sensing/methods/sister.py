@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tiebeam.progress import task
-from tiebeam.sensing.arrays import Floats, Indices
-from tiebeam.sensing.blend import Blend
-from tiebeam.sensing.history import History
-from tiebeam.sensing.lines import smooth
 from tiebeam.sensing.methods.auto import NETWORKS, blend_with_phases
 from tiebeam.sensing.methods.base import Fit, Method, Predictor
-from tiebeam.sensing.methods.networks import NetworkPredictor
+from tiebeam.sensing.methods.blend import Blend
+from tiebeam.sensing.methods.networks.method import NetworkPredictor
 from tiebeam.sensing.methods.power_sum import PowerSum
 from tiebeam.sensing.methods.ridge import Ridge
+from tiebeam.sensing.training.history import History
+from tiebeam.spectral.along_lines import smooth
+from tiebeam.spectral.arrays import Floats, Indices
 
 _SHIFTS = np.linspace(-0.1, 0.1, 81)
 # Modes move by different amounts, so the shift may change over this share of the band.

@@ -1,15 +1,14 @@
-"""The sensing methods by name, and the predictors that a model file may hold."""
+"""The sensing methods by name."""
 
 from tiebeam.errors import SettingsError, list_names
-from tiebeam.sensing.blend import Blend
 from tiebeam.sensing.methods.auto import Auto
 from tiebeam.sensing.methods.base import Method
-from tiebeam.sensing.methods.frf import Frf, FrfPredictor
-from tiebeam.sensing.methods.linear import Linear, LinearPredictor
-from tiebeam.sensing.methods.networks import NetworkPredictor, Networks
-from tiebeam.sensing.methods.power_sum import PowerSum, PowerSumPredictor
-from tiebeam.sensing.methods.ridge import Ridge, RidgePredictor
-from tiebeam.sensing.methods.transmissibility import Transmissibility, TransmissibilityPredictor
+from tiebeam.sensing.methods.frf import Frf
+from tiebeam.sensing.methods.linear import Linear
+from tiebeam.sensing.methods.networks.method import Networks
+from tiebeam.sensing.methods.power_sum import PowerSum
+from tiebeam.sensing.methods.ridge import Ridge
+from tiebeam.sensing.methods.transmissibility import Transmissibility
 
 METHODS: dict[str, Method] = {
     "auto": Auto(),
@@ -21,16 +20,6 @@ METHODS: dict[str, Method] = {
     "power-sum": PowerSum(),
     "transmissibility": Transmissibility(),
 }
-
-PREDICTORS = (
-    Blend,
-    FrfPredictor,
-    LinearPredictor,
-    NetworkPredictor,
-    PowerSumPredictor,
-    RidgePredictor,
-    TransmissibilityPredictor,
-)
 
 
 def find_method(name: str) -> Method:

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tiebeam.sensing.arrays import Complexes, Flags, Floats
-from tiebeam.sensing.decibels import to_db, to_psd
-from tiebeam.sensing.history import History, Readings
-from tiebeam.sensing.lines import smooth, with_neighbours
 from tiebeam.sensing.methods.closed_form import LinePredictor, Pooled
+from tiebeam.sensing.training.history import History, InputSpectra
+from tiebeam.spectral.along_lines import smooth, with_neighbours
+from tiebeam.spectral.arrays import Complexes, Flags, Floats
+from tiebeam.spectral.decibels import to_db, to_psd
 
 
 def _filtered_power(cross: Complexes, filters: Complexes) -> Floats:
@@ -35,7 +35,7 @@ class TransmissibilityPredictor(LinePredictor):
     incoherent: Floats  # (line, 1, output): the PSD that no filter explains, per input power
     offset_db: Floats  # (line, 1, output)
 
-    def predict_lines(self, readings: Readings) -> Floats:
+    def predict_lines(self, readings: InputSpectra) -> Floats:
         assert readings.cross is not None
         rest = self.incoherent * _input_power(readings.db, self.typical_input_db)
         return to_db(_filtered_power(readings.cross, self.filters) + rest) + self.offset_db

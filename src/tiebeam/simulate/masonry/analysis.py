@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from tiebeam.errors import FitError, SettingsError
 from tiebeam.simulate.masonry.mesh import Mesh
-from tiebeam.simulate.masonry.results import Readings, WallRun
+from tiebeam.simulate.masonry.results import BrickReadings, WallRun
 from tiebeam.simulate.masonry.smart_bricks import Gauges
 from tiebeam.simulate.masonry.solver import Convergence, Equilibrium, Solver, Vector
 from tiebeam.simulate.masonry.specimen import Specimen, build_specimen
@@ -200,11 +200,13 @@ class _Analysis:
             damage=float(self.specimen.damage_weights @ self.specimen.bond_lost(state.joints)),
         )
 
-    def _readings(self, rows: list[_Row], gauges: Gauges, random: np.random.Generator) -> Readings:
+    def _readings(
+        self, rows: list[_Row], gauges: Gauges, random: np.random.Generator
+    ) -> BrickReadings:
         rows = sorted(rows, key=lambda row: row.time)
         strains = np.reshape([row.true_microstrain for row in rows], (-1, len(gauges.gains)))
         damage = np.array([row.damage for row in rows])
-        return Readings(
+        return BrickReadings(
             times=np.array([row.time for row in rows], dtype=np.intp),
             in_push=np.array([row.in_push for row in rows], dtype=bool),
             microstrain=gauges.read(strains, random),

@@ -13,7 +13,7 @@ import numpy as np
 
 from tiebeam.errors import warn
 from tiebeam.io.atomic import PathLike, atomic_output
-from tiebeam.simulate.masonry.results import Readings, WallRun
+from tiebeam.simulate.masonry.results import BrickReadings, WallRun
 from tiebeam.simulate.masonry.wall import Wall
 
 _READINGS = ("under_load", "residual")
@@ -52,7 +52,9 @@ class Checkpoints:
             with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
                 arrays = dict(archive)
             values: dict[str, Any] = {
-                kind: Readings(*(arrays.pop(f"{kind}.{key.name}") for key in fields(Readings)))
+                kind: BrickReadings(
+                    *(arrays.pop(f"{kind}.{key.name}") for key in fields(BrickReadings))
+                )
                 for kind in _READINGS
             }
             values |= {key: array if array.ndim else array.item() for key, array in arrays.items()}

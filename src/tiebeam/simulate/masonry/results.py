@@ -19,7 +19,7 @@ ReadingKind = Literal["under-load", "residual"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Readings:
+class BrickReadings:
     """One run's readings of one kind. Shear and displacement are positive to the right."""
 
     times: NDArray[np.intp]  # the event's number; both kinds of reading of an event share it
@@ -36,7 +36,7 @@ class Readings:
         return len(self.times)
 
     def __repr__(self) -> str:
-        return f"<Readings: {len(self)} rows of {self.microstrain.shape[1]} sensors>"
+        return f"<BrickReadings: {len(self)} rows of {self.microstrain.shape[1]} sensors>"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,8 +44,8 @@ class WallRun:
     """One wall, drawn from the description and pushed once."""
 
     name: str  # its `group` in the tables
-    under_load: Readings
-    residual: Readings  # no rows unless residual readings were asked for
+    under_load: BrickReadings
+    residual: BrickReadings  # no rows unless residual readings were asked for
     onset_cracks: NDArray[np.float32]  # (class, segment) bond lost at `onset_rows`; else NaN
     final_cracks: NDArray[np.float32]  # (segment,) bond lost at the end of the push
     full_shear_n: float  # the base shear at load factor 1; NaN for a top displacement
@@ -53,7 +53,7 @@ class WallRun:
     readings_lost: int  # small events and unloadings in which no equilibrium was found
     iterations: int
 
-    def readings(self, kind: ReadingKind) -> Readings:
+    def readings(self, kind: ReadingKind) -> BrickReadings:
         if kind not in ("under-load", "residual"):
             raise SettingsError(f"A reading is 'under-load' or 'residual', not {kind!r}.")
         return self.under_load if kind == "under-load" else self.residual

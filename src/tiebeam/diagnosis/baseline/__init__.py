@@ -1,0 +1,1 @@
+"""A structure's own normal behaviour."""

@@ -1,0 +1,1 @@
+"""Failed sensors: finding them, and classifying a row without them."""

@@ -1,0 +1,112 @@
+"""What familiar readings look like: it fills in for dead sensors and measures novelty."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tiebeam.diagnosis.arrays import (
+    Floats,
+    Mask,
+    at_most,
+    class_means,
+    cluster,
+    principal_axes,
+    softmax,
+    squared_distances,
+)
+
+_MOST_ROWS, _MOST_CENTRES, _ROWS_A_CENTRE, _MOST_FACTORS = 1500, 40, 12, 16
+# In units of the source's deviation. It keeps a noiseless table from making all else novel.
+_LEAST_SPREAD = 0.02
+# Squared distances up to this multiple of the 99th percentile of held-out rows are familiar.
+_MARGIN = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class FamiliarRows:
+    """A mixture of Gaussians that share the covariance diag(spread) (I + F F') diag(spread)."""
+
+    centres: Floats  # (centre, feature)
+    log_weights: Floats  # (centre,)
+    spread: Floats  # (feature,)
+    factors: Floats  # F: (feature, factor)
+    limit: float = 1.0  # the largest familiar squared distance, per feature
+
+    @classmethod
+    def fit(
+        cls, tables: Sequence[tuple[Floats, float]], rng: np.random.Generator
+    ) -> "FamiliarRows":
+        """Describe complete tables, each with the weight that it gets when gaps are filled."""
+        centres, weights, residuals, held_out = [], [], [], []
+        for table, weight in tables:
+            rows = table[rng.permutation(at_most(_MOST_ROWS, len(table), rng))]
+            held, rows = np.split(rows, [len(rows) // 5])
+            nearest = cluster(rows, min(_MOST_CENTRES, len(rows) // _ROWS_A_CENTRE), rng)
+            centres.append(class_means(rows, nearest))
+            weights.append(weight * np.bincount(nearest) / len(rows))
+            residuals.append(rows - centres[-1][nearest])
+            held_out.append(held if len(held) else rows)
+        scatter = np.vstack(residuals)
+        spread, factors = _low_rank_covariance(scatter[at_most(_MOST_ROWS, len(scatter), rng)])
+        model = cls(np.vstack(centres), np.log(np.concatenate(weights)), spread, factors)
+        distances = model.complete(np.vstack(held_out))[1]
+        return replace(model, limit=_MARGIN * max(1.0, float(np.quantile(distances, 0.99))))
+
+    def complete(self, rows: Floats) -> tuple[Floats, Floats]:
+        """Rows with each NaN replaced by its expected value, and each row's novelty.
+
+        Novelty is the squared distance to the nearest centre over the limit, on the working
+        sensors alone: above 1, a row is unfamiliar. Each row needs one working sensor.
+        """
+        gaps = np.isnan(rows)
+        if not gaps.any():
+            return rows, self._fill(rows, ~gaps[0])[1]
+        filled, novelty = rows.copy(), np.empty(len(rows))
+        patterns = np.packbits(gaps, axis=1)
+        order = np.lexsort(patterns.T)
+        changes = np.diff(patterns[order], axis=0).any(axis=1)
+        for alike in np.split(order, np.flatnonzero(changes) + 1):
+            gap = gaps[alike[0]]
+            filled[np.ix_(alike, gap)], novelty[alike] = self._fill(rows[alike], ~gap)
+        return filled, novelty
+
+    def _fill(self, rows: Floats, works: Mask) -> tuple[Floats, Floats]:
+        seen, centres = rows[:, works] / self.spread[works], self.centres / self.spread
+        factors = self.factors[works]
+        # Woodbury's identity keeps the work linear in the number of features.
+        inner = np.linalg.inv(np.eye(factors.shape[1]) + factors.T @ factors)
+        explained = factors @ np.linalg.cholesky(inner)
+        distances = squared_distances(seen, centres[:, works]) - squared_distances(
+            seen @ explained, centres[:, works] @ explained
+        )
+        novelty = distances.min(axis=1) / (works.sum() * self.limit)
+        if works.all():
+            return rows[:, :0], novelty
+        expected = softmax(self.log_weights - distances / 2) @ centres
+        scores = (seen - expected[:, works]) @ factors @ inner
+        guess = expected[:, ~works] + scores @ self.factors[~works].T
+        return guess * self.spread[~works], novelty
+
+
+def fill_gaps(rows: Floats, rng: np.random.Generator) -> Floats:
+    """Replace NaN from the table's own rows. A column without any value becomes zero."""
+    gaps = np.isnan(rows)
+    if not gaps.any():
+        return rows
+    means = np.nansum(rows, axis=0) / np.maximum((~gaps).sum(axis=0), 1)
+    filled = np.where(gaps, means, rows)
+    for _ in range(3):
+        filled = FamiliarRows.fit([(filled, 1.0)], rng).complete(rows)[0]
+    return filled
+
+
+def _low_rank_covariance(residuals: Floats) -> tuple[Floats, Floats]:
+    """Probabilistic PCA (Tipping and Bishop 1999) of the residuals' correlations."""
+    count, width = residuals.shape
+    spread = np.hypot(np.sqrt((residuals**2).mean(axis=0)), _LEAST_SPREAD)
+    values, axes = principal_axes(residuals / spread)
+    rank = min(_MOST_FACTORS, width - 1, len(values), count // 4)
+    variances = values[:rank] ** 2 / count
+    rest = max((width - variances.sum()) / (width - rank), 0.01)
+    return spread * np.sqrt(rest), axes[:, :rank] * np.sqrt(np.maximum(variances / rest - 1, 0))

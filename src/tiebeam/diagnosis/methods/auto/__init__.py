@@ -1,0 +1,1 @@
+"""The default method: it estimates the shift and the target's class shares together."""

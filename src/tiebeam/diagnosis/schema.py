@@ -1,0 +1,136 @@
+"""What the file of a diagnosis model holds. The keys here are the format."""
+
+from tiebeam.diagnosis.baseline.conditions import EnvironmentEffect
+from tiebeam.diagnosis.faults.failed_readings import DeadSensor, SensorCheck
+from tiebeam.diagnosis.faults.familiar_rows import FamiliarRows
+from tiebeam.diagnosis.faults.hidden_damage import DamageExamples
+from tiebeam.diagnosis.inputs.classes import Classes
+from tiebeam.diagnosis.model import DiagnosisModel
+from tiebeam.diagnosis.networks.ensemble import Ensemble
+from tiebeam.diagnosis.predict import try_out
+from tiebeam.diagnosis.results.account import Account, FeatureMap, TrainingRecord
+from tiebeam.diagnosis.results.scores import Scores
+from tiebeam.diagnosis.settings import Settings
+from tiebeam.io.model_file.codec import (
+    COUNT,
+    FLAG,
+    NUMBER,
+    NUMBER_OR_NAN,
+    TEXT,
+    Array,
+    Many,
+    Maybe,
+    Pair,
+    Part,
+    Record,
+)
+from tiebeam.io.model_file.labels import Labels
+from tiebeam.io.model_file.schema import CHANNEL, Schema
+
+_SETTINGS = Record(
+    Settings,
+    method=TEXT,
+    seed=COUNT,
+    members=COUNT,
+    steps=COUNT,
+    adversarial_weight=Maybe(NUMBER),
+    environment=Many(TEXT),
+)
+_ACCOUNT = Record(
+    Account,
+    alignment=TEXT,
+    adversarial_weight=NUMBER,
+    conditioning=TEXT,
+    reasons=Many(TEXT),
+    shares=Maybe(Array("class")),
+    cautions=Many(TEXT),
+)
+_SCORES = Record(
+    Scores,
+    accuracy=NUMBER,
+    macro_f1=NUMBER,
+    balanced_accuracy=NUMBER,
+    false_alarms=NUMBER_OR_NAN,
+    missed_damage=NUMBER_OR_NAN,
+    missed_serious_damage=NUMBER_OR_NAN,
+    calibration_error=NUMBER,
+    confusion=Array("class", "class", kinds="i"),
+)
+_TRAINING = Record(
+    TrainingRecord,
+    source_rows=COUNT,
+    target_rows=COUNT,
+    healthy_rows=COUNT,
+    curve_steps=Array("curve point", kinds="i"),
+    label_loss=Array("member", "curve point"),
+    domain_loss=Array("member", "curve point"),
+    held_out=Maybe(_SCORES),
+    feature_map=Record(
+        FeatureMap,
+        source_classes=Array("mapped source row", kinds="i"),
+        target_classes=Array("mapped target row", kinds="i"),
+        source_before=Array("mapped source row", None),
+        target_before=Array("mapped target row", None),
+        source_after=Array("mapped source row", None),
+        target_after=Array("mapped target row", None),
+    ),
+)
+_SENSOR_CHECK = Record(
+    SensorCheck,
+    low=Array("sensor"),
+    high=Array("sensor"),
+    avoids_zero=Array("sensor", kinds="b"),
+    repeating_channels=Array("repeating value", kinds="i"),
+    repeating_values=Array("repeating value"),
+)
+_CONDITION_EFFECT = Record(
+    EnvironmentEffect,
+    low=Array("condition"),
+    high=Array("condition"),
+    reference=Array("condition"),
+    slopes=Array(None, "sensor"),
+    examples=Array(None, "condition"),
+)
+_FAMILIAR = Record(
+    FamiliarRows,
+    centres=Array("centre", "sensor"),
+    log_weights=Array("centre"),
+    spread=Array("sensor"),
+    factors=Array("sensor", None),
+    limit=NUMBER,
+)
+_ENSEMBLE = Record(
+    Ensemble,
+    projection=Maybe(Array("sensor", "network input")),
+    input_centre=Array("network input"),
+    input_scale=Array("network input"),
+    members=Many(Many(Pair(Array(None, None), Array(None))), "member"),
+    temperature=NUMBER,
+    healthy_bias=NUMBER,
+)
+_DAMAGE_EXAMPLES = Record(
+    DamageExamples, rows=Array("example", "sensor"), labels=Array("example", kinds="i")
+)
+_MODEL = Record(
+    DiagnosisModel,
+    classes=Record(Classes, labels=Labels("class"), has_healthy=FLAG, is_ordered=FLAG),
+    columns=Many(CHANNEL),
+    sensors=Many(CHANNEL, "sensor"),
+    environment=Many(CHANNEL, "condition"),
+    left_out=Many(Record(DeadSensor, name=TEXT, fault=TEXT, rows=COUNT)),
+    settings=_SETTINGS,
+    account=_ACCOUNT,
+    training=_TRAINING,
+    sensor_check=Part(_SENSOR_CHECK, attribute="check"),
+    centre=Array("sensor"),
+    scale=Array("sensor"),
+    condition_effect=Part(Maybe(_CONDITION_EFFECT), attribute="effect"),
+    familiar=_FAMILIAR,
+    reference_row=Array("sensor"),
+    ensemble=_ENSEMBLE,
+    expendable=Array("sensor", kinds="b"),
+    damage_examples=_DAMAGE_EXAMPLES,
+    fitted_by=TEXT,
+)
+
+DIAGNOSIS_FILE = Schema[DiagnosisModel]("diagnose", _MODEL, try_out)

@@ -1,1 +1,0 @@
-"""Estimating how the target differs from the source, and its class shares, without labels."""

@@ -1,0 +1,1 @@
+"""How the channels usually relate, and which past or new records break that."""

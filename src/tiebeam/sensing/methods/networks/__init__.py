@@ -1,0 +1,1 @@
+"""One small network a frequency line, trained as a chain along the lines."""

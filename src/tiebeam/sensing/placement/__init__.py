@@ -1,0 +1,1 @@
+"""Choosing which sensors to keep."""

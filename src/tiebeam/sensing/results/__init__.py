@@ -1,0 +1,1 @@
+"""A prediction, and what engineers read off it."""

@@ -1,0 +1,100 @@
+"""Predicted spectra, with their bands and what the record check found."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tiebeam.data.channel import Channel
+from tiebeam.data.spectra import Spectra
+from tiebeam.errors import check_type, list_names, warn
+from tiebeam.sensing.checks.findings import Finding
+from tiebeam.sensing.results.bands import Bands
+from tiebeam.sensing.results.scores import Scores
+from tiebeam.spectral.arrays import Flags, Floats
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_WARNINGS_OF_A_KIND = 3
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Prediction:
+    """PSDs at the outputs. `low` to `high` is where a real sensor would read, 9 times in 10."""
+
+    psd: Floats  # (record, line, output)
+    low: Floats
+    high: Floats
+    unknown: Flags  # where nothing vouches for `psd`, and the band is open
+    frequency_hz: Floats
+    channels: tuple[Channel, ...]
+    records: tuple[str, ...]
+    findings: tuple[Finding, ...]
+    measured: Floats | None  # where the data held outputs too; NaN for those that it lacked
+    spread_db: Floats  # (record, line, output)
+    bands: tuple[Bands, ...]  # for each record
+
+    @property
+    def unfamiliar(self) -> tuple[str, ...]:
+        """The records that are unlike the history."""
+        return tuple(dict.fromkeys(finding.record for finding in self.findings))
+
+    def warn_of_findings(self) -> None:
+        """Warn of each finding, and in one line of the many that share a cause and a sensor."""
+        alike = defaultdict(list)
+        for finding in self.findings:
+            alike[finding.cause, finding.channel].append(finding)
+        for findings in alike.values():
+            for finding in findings[:_WARNINGS_OF_A_KIND]:
+                warn(
+                    f"Record '{finding.record}' is unfamiliar: {finding.message}. "
+                    + finding.consequence
+                )
+            if others := [finding.record for finding in findings[_WARNINGS_OF_A_KIND:]]:
+                warn(f"The same ({findings[0].cause}) holds for {list_names(others)}.")
+
+    def scenarios(self, record: int) -> Floats:
+        """(scenario, line, output): the PSDs if this record erred as each held-out one did."""
+        errors_db = self.bands[record].scenarios.swapaxes(0, 1) * self.spread_db[record]
+        psd: Floats = self.psd[record] * 10 ** (errors_db.astype(np.float64) / 10)
+        return psd
+
+    def scores(self) -> Scores | None:
+        """How the prediction did, where the data held measured outputs too."""
+        if self.measured is None or not (self.measured > 0).any():
+            return None
+        return Scores.of(self.psd, self.low, self.high, self.measured, self.frequency_hz)
+
+    def findings_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        columns = ["record", "cause", "channel", "message"]
+        return pd.DataFrame(map(vars, self.findings), columns=columns)
+
+    def to_spectra(self) -> Spectra:
+        """Spectra with the channels NAME, NAME_low and NAME_high for each output."""
+        channels = tuple(
+            Channel(channel.name + suffix, channel.unit)
+            for channel in self.channels
+            for suffix in ("", "_low", "_high")
+        )
+        psd = np.stack([self.psd, self.low, self.high], axis=-1, dtype=np.float64)
+        psd = psd.reshape(*self.psd.shape[:2], -1)
+        lines = self.frequency_hz.astype(np.float64)
+        return Spectra(psd, lines, channels, self.records, source="The prediction")
+
+    def to_frame(self) -> "pd.DataFrame":
+        return self.to_spectra().to_frame().drop(columns="group")
+
+    def __repr__(self) -> str:
+        return (
+            f"<Prediction of {', '.join(channel.name for channel in self.channels)}: "
+            f"{len(self.records)} records ({len(self.unfamiliar)} unfamiliar), "
+            f"{len(self.frequency_hz)} lines>"
+        )
+
+
+def check_prediction(value: object) -> None:
+    check_type(value, Prediction, "Give what `VirtualSensor.predict` returns.")

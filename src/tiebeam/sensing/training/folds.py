@@ -1,0 +1,32 @@
+"""Which records are held out together."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tiebeam.data.spectra import Spectra
+from tiebeam.errors import DataError, SettingsError
+from tiebeam.option_names import option
+from tiebeam.spectral.arrays import Indices
+
+MIN_GROUPS = 3
+FOLDS = 5
+
+
+def assign_folds(groups: Sequence[str], folds: int = FOLDS) -> Indices:
+    """Each record's fold: the rank of its group's name, modulo the number of folds."""
+    ranks: Indices = np.unique(np.asarray(groups), return_inverse=True)[1]
+    return ranks % folds
+
+
+def held_out_folds(spectra: Spectra, folds: int) -> Indices:
+    """Each record's fold, such that every fold leaves enough groups to learn from."""
+    groups = len(set(spectra.groups))
+    if folds < 2:
+        raise SettingsError(f"{option('folds')} must be 2 or more, not {folds}.")
+    if groups + (-groups // folds) < MIN_GROUPS:
+        raise DataError(
+            f"{spectra.source} has too few records: {groups} independent groups in {folds} folds "
+            f"leave fewer than {MIN_GROUPS} to learn from. Add records, or raise {option('folds')}."
+        )
+    return assign_folds(spectra.groups, folds)

@@ -1,0 +1,1 @@
+"""Spectra as both jobs use them: Welch's estimate, lines and bands, decibels and features."""

@@ -1,0 +1,205 @@
+"""Welch's estimate of PSDs and cross-spectra: Hann window, half overlap, means removed.
+
+The values are those of `scipy.signal.welch` and `csd`. They are summed here from SciPy's FFT,
+so that a long record can arrive in blocks and one transform serves every pair of channels.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from tiebeam.data.channel import Channel
+from tiebeam.data.join import join_spectra
+from tiebeam.data.recording import Recording
+from tiebeam.data.spectra import Spectra, WelchSettings
+from tiebeam.data.units import psd_unit
+from tiebeam.errors import DataError, SettingsError, check_type
+from tiebeam.io.read import warn_all
+from tiebeam.io.stream import BLOCK_VALUES, RecordStream
+from tiebeam.option_names import option
+
+DEFAULT_WELCH = WelchSettings()
+MOST_CROSS_BYTES = 2**30
+_SHORTEST_SEGMENT = 8
+_LONGEST_SEGMENT = 2**24
+_LONGEST_DEFAULT_SEGMENT = 2048
+_DEFAULT_SEGMENTS_A_RECORD = 8  # which overlap to 15 averages
+_ALIAS_FREE_SHARE = 0.8  # of the Nyquist frequency; above it, anti-alias filters cut in
+_ON_LINE = 1e-6  # in lines: how far rounding may move a band's edge
+
+Data = Spectra | Recording | Sequence[Recording]
+
+
+def estimate_spectra(
+    recordings: Recording | Iterable[Recording],
+    welch: WelchSettings = DEFAULT_WELCH,
+    cross: bool | None = None,
+) -> Spectra:
+    """One-sided PSDs of time records, on one grid whatever their sample rates.
+
+    `cross` says whether to keep the cross-spectra too; None keeps them if they take under 1 GB.
+    """
+    recordings = list(recordings) if isinstance(recordings, Iterable) else [recordings]
+    for recording in recordings:
+        check_type(recording, Recording, "Read time records with tiebeam.read_recordings.")
+    if not recordings:
+        raise DataError("No time record was given. Give at least one.")
+    if len({recording.name for recording in recordings}) == 1 < len(recordings):
+        recordings = [replace(r, name=f"{r.name}{n + 1}") for n, r in enumerate(recordings)]
+    streams = [RecordStream.of(recording) for recording in recordings]
+    welch = complete_settings(welch, [(s.sample_rate_hz, s.least_samples) for s in streams])
+    budget_bytes = cross_budget_bytes(cross) / len(streams)
+    parts = [stream_spectra(stream, welch, budget_bytes) for stream in streams]
+    warn_all(note for stream in streams for note in stream.notes)
+    return join_spectra(parts)
+
+
+def as_spectra(data: Data, welch: WelchSettings = DEFAULT_WELCH) -> Spectra:
+    if isinstance(data, Spectra):
+        return data
+    records = [data] if isinstance(data, Recording) else data
+    if not isinstance(records, Sequence) or not all(isinstance(r, Recording) for r in records):
+        raise DataError(
+            f"Give Spectra or Recordings, not a {type(data).__name__}. "
+            "Read files with tiebeam.read_spectra."
+        )
+    return estimate_spectra(records, welch)
+
+
+def cross_budget_bytes(cross: bool | None) -> float:
+    return {True: math.inf, False: 0, None: MOST_CROSS_BYTES}[cross]
+
+
+def complete_settings(welch: WelchSettings, sizes: Sequence[tuple[float, int]]) -> WelchSettings:
+    """Fill in what was left open, from the sample rate in Hz and the length of each record."""
+    slowest_hz, fastest_hz = min(rate for rate, _ in sizes), max(rate for rate, _ in sizes)
+    resolution_hz = welch.resolution_hz
+    if resolution_hz is None:
+        shortest = min(samples / rate for rate, samples in sizes) * slowest_hz
+        power = math.floor(math.log2(max(shortest / _DEFAULT_SEGMENTS_A_RECORD, 1)) + 1e-9)
+        resolution_hz = slowest_hz / min(max(2**power, _SHORTEST_SEGMENT), _LONGEST_DEFAULT_SEGMENT)
+    # Near its Nyquist frequency, a slow record would show its filter where a fast one does not.
+    share = 1 if fastest_hz < 1.001 * slowest_hz else _ALIAS_FREE_SHARE
+    return WelchSettings(resolution_hz, welch.band_hz or (0, share * slowest_hz / 2))
+
+
+def stream_spectra(stream: RecordStream, welch: WelchSettings, cross_bytes: float) -> Spectra:
+    """One record's spectra, with cross-spectra if they fit in `cross_bytes`."""
+    welch = complete_settings(welch, [(stream.sample_rate_hz, stream.least_samples)])
+    assert welch.resolution_hz is not None
+    assert welch.band_hz is not None
+    resolution_hz, channels = welch.resolution_hz, len(stream.channels)
+    period = stream.sample_rate_hz / resolution_hz  # in samples, and not always whole
+    length = _segment_length(period, stream, resolution_hz)
+    lines = _line_numbers(welch.band_hz, resolution_hz, stream)
+    window = np.hanning(length + 1)[:-1]
+    transform = _transform(length, period, lines)
+    power = np.zeros((channels, len(lines)))
+    keeps_cross = 8 * len(lines) * channels**2 <= cross_bytes
+    cross = np.zeros((len(lines), channels, channels), complex) if keeps_cross else None
+    count = 0
+    for segments in _segments(stream, length, resolution_hz):  # (channel, segment, sample)
+        centred = segments - segments.mean(axis=-1, keepdims=True)
+        centred *= window
+        amplitudes = transform(centred)
+        power += (amplitudes.real**2 + amplitudes.imag**2).sum(axis=1)
+        if cross is not None:
+            by_line = np.ascontiguousarray(amplitudes.transpose(2, 0, 1))
+            cross += by_line.conj() @ by_line.transpose(0, 2, 1)
+        count += segments.shape[1]
+    # Every line but 0 Hz and the Nyquist frequency also holds its negative twin's power.
+    sides = np.where((lines == 0) | (np.abs(lines - period / 2) < _ON_LINE), 1, 2)
+    scale = sides / (count * stream.sample_rate_hz * (window @ window))
+    frequency_hz = np.asarray(lines * resolution_hz, dtype=np.float64)
+    return Spectra(
+        (power * scale).T[np.newaxis],
+        frequency_hz,
+        tuple(Channel(channel.name, psd_unit(channel.unit)) for channel in stream.channels),
+        (stream.name,),
+        (stream.group or stream.name,),
+        None if cross is None else (cross * scale[:, None, None]).astype(np.complex64)[np.newaxis],
+        WelchSettings(resolution_hz, (frequency_hz[0], frequency_hz[-1])),
+        stream.source,
+    )
+
+
+def _segment_length(period: float, stream: RecordStream, resolution_hz: float) -> int:
+    if not _SHORTEST_SEGMENT - 0.5 < period <= _LONGEST_SEGMENT:
+        rate_hz = stream.sample_rate_hz
+        raise DataError(
+            f"{stream.source} is sampled at {rate_hz:g} Hz, which can't give a resolution of "
+            f"{resolution_hz:g} Hz. Choose one from {rate_hz / _LONGEST_SEGMENT:g} to "
+            f"{rate_hz / _SHORTEST_SEGMENT:g} Hz, or record at another rate."
+        )
+    return round(period)
+
+
+def _line_numbers(
+    band_hz: tuple[float, float], resolution_hz: float, stream: RecordStream
+) -> NDArray[np.int64]:
+    nyquist_hz = stream.sample_rate_hz / 2
+    first, last = (min(edge_hz, 2 * nyquist_hz) / resolution_hz for edge_hz in band_hz)
+    first, last = math.ceil(first - _ON_LINE), math.floor(last + _ON_LINE)
+    # A clock that runs a little slow still reaches the last line.
+    if last * resolution_hz > nyquist_hz * (1 + 1e-4):
+        raise DataError(
+            f"{stream.source} is sampled at {stream.sample_rate_hz:g} Hz, so it ends at its "
+            f"Nyquist frequency of {nyquist_hz:g} Hz, but the band goes up to {band_hz[1]:g} Hz. "
+            f"Record faster, or use a lower {option('band')}."
+        )
+    if last < first:
+        raise SettingsError(
+            f"No line at a resolution of {resolution_hz:g} Hz lies between {band_hz[0]:g} and "
+            f"{band_hz[1]:g} Hz. Widen {option('band')}, or give a finer {option('resolution')}."
+        )
+    return np.arange(first, last + 1)
+
+
+def _transform(
+    length: int, period: float, lines: NDArray[np.int64]
+) -> Callable[[NDArray[np.float64]], NDArray[Any]]:
+    """The Fourier transform of segments at exactly the grid's frequencies."""
+    if abs(period - length) < _ON_LINE and lines[-1] <= length // 2:
+        from scipy.fft import rfft
+
+        return lambda segments: rfft(segments)[..., lines[0] : lines[-1] + 1]
+    # The rate is no whole multiple of the resolution, so the FFT's lines would miss the grid.
+    from scipy.signal import ZoomFFT
+
+    return ZoomFFT(length, [lines[0], lines[-1] + 1], len(lines), fs=period)
+
+
+def _segments(
+    stream: RecordStream, length: int, resolution_hz: float
+) -> Iterator[NDArray[np.float64]]:
+    """Batches of half-overlapping segments, as (channel, segment, sample)."""
+    hop = length - length // 2
+    batch = max(1, BLOCK_VALUES // (2 * length * len(stream.channels)))
+    waiting: list[NDArray[np.float64]] = []
+    total = 0
+    for block in stream.checked_blocks():
+        waiting.append(block.T)
+        total += len(block)
+        if sum(part.shape[1] for part in waiting) >= length:
+            samples = np.ascontiguousarray(np.concatenate(waiting, axis=1))
+            segments = sliding_window_view(samples, length, axis=1)[:, ::hop]
+            for start in range(0, segments.shape[1], batch):
+                yield segments[:, start : start + batch]
+            waiting = [samples[:, segments.shape[1] * hop :]]
+    if total < length:
+        raise DataError(
+            f"{stream.source} lasts {total / stream.sample_rate_hz:g} s, but a resolution of "
+            f"{resolution_hz:g} Hz needs at least {1 / resolution_hz:g} s. "
+            f"Record for longer, or use a coarser {option('resolution')}."
+        )
+    if total < length + 2 * hop:
+        stream.notes.append(
+            f"{stream.source} is too short for three averages at {resolution_hz:g} Hz, so its "
+            "PSDs scatter by 4 dB or more. Record for longer, or use a coarser "
+            f"{option('resolution')}."
+        )

@@ -1,0 +1,103 @@
+import numpy as np
+import pytest
+from diagnosis_tables import QUICK, accuracy, readings
+
+from tiebeam import DamageClassifier, TiebeamWarning
+from tiebeam.diagnosis.methods.auto import reasons
+from tiebeam.simulate.masonry.case_study.tables import load_case_study
+
+TOWARD_DAMAGE = np.array([3, 3, 2, 2, 3, 3, -2, 2])
+
+
+def test_auto_raises_no_alarm_where_the_others_invent_damage(fit):
+    healthy = readings([200], seed=2, offset=0.7)
+    assert accuracy(fit(healthy, "coral"), healthy) < 0.6
+    classifier = fit(healthy)
+    assert accuracy(classifier, healthy) >= 0.99
+    assert classifier.model_.account.shares[0] > 0.97
+
+
+def test_a_model_fitted_on_a_healthy_structure_finds_later_damage(fit):
+    classifier = fit(readings([200], seed=2, offset=0.7))
+    assert accuracy(classifier, readings([0, 50, 50], seed=3, offset=0.7)) > 0.9
+
+
+@pytest.mark.parametrize("counts", [[180, 10, 10], [100, 100, 0], [10, 40, 150], [14, 13, 13]])
+def test_auto_estimates_the_class_shares_under_a_shift(fit, counts):
+    target = readings(counts, seed=4, offset=1.5, gain=1.2)
+    classifier = fit(target)
+    healthy, broken, cracked = classifier.model_.account.shares
+    assert np.allclose([healthy, cracked, broken], np.array(counts) / sum(counts), atol=0.05)
+    assert accuracy(classifier, target) > 0.94
+
+
+def test_auto_does_not_explain_a_wholly_damaged_structure_away(fit):
+    broken = readings([0, 0, 150], seed=5, offset=0.7)
+    with pytest.warns(TiebeamWarning):
+        assert accuracy(fit(broken), broken) > 0.97
+
+
+def test_auto_does_not_take_a_tight_cluster_of_damage_for_a_moved_healthy_class():
+    # Damage scatters widely from one simulated structure to the next, but not within one.
+    rng = np.random.default_rng(0)
+    labels = np.arange(600) % 2
+    source = labels[:, None] * 2.0 + rng.normal(size=(600, 8)) * (0.2 + 0.8 * labels[:, None])
+    target = 2.3 + 0.2 * rng.normal(size=(20, 8))
+    classifier = DamageClassifier(**QUICK).fit(source, labels, X_target=target)
+    with pytest.warns(TiebeamWarning):
+        assert classifier.predict(target).all()
+    assert classifier.model_.account.cautions == (reasons.FEW_HEALTHY,)
+
+
+def test_auto_refuses_a_shift_that_would_heal_one_damaged_facade():
+    facade = load_case_study("facade")
+    is_serious = np.isin(facade.labels, ["moderate", "severe"])
+    target = facade.take_rows(is_serious & (facade.groups == "facade000"))
+    classifier = DamageClassifier(**QUICK).fit(load_case_study("panel"), X_target=target)
+    with pytest.warns(TiebeamWarning):
+        assert (classifier.predict(target) != "undamaged").all()
+    assert classifier.model_.account.cautions == (reasons.HEALING_REFUSED,)
+
+
+def test_auto_sees_faint_damage_beside_widely_scattered_damage():
+    def rows(seed, offset):
+        rng, labels = np.random.default_rng(seed), np.resize([0, 0, 1, 2], 800)
+        noise = rng.normal(size=(800, 8)) * np.array([0.1, 0.1, 1])[labels, None]
+        return np.array([0, 0.15, 2])[labels, None] + noise + offset, labels
+
+    target, truth = rows(1, np.resize([0.3, -0.3], 8))
+    classifier = DamageClassifier(**QUICK).fit(*rows(0, 0), X_target=target)
+    assert np.mean(classifier.predict(target)[truth == 1] == 1) > 0.8
+
+
+def test_auto_says_when_it_cannot_tell_an_offset_from_damage(fit):
+    target = readings([150], seed=5, offset=20)
+    classifier = fit(target)
+    with pytest.warns(TiebeamWarning):
+        classifier.predict(target)
+    assert classifier.model_.account.cautions == (reasons.FAR_FROM_SOURCE,)
+
+
+def test_auto_leaves_an_unshifted_target_alone(fit):
+    account = fit(readings([150, 30, 20], seed=6)).model_.account
+    assert (account.alignment, account.adversarial_weight) == ("none", 0)
+    assert account.shares is not None
+
+
+def test_known_healthy_rows_settle_an_offset_that_looks_like_damage(fit):
+    target = readings([150], seed=7, offset=TOWARD_DAMAGE)
+    assert accuracy(fit(target), target) < 0.1  # nothing in the data could tell
+    classifier = fit(target, healthy=readings([60], seed=8, offset=TOWARD_DAMAGE))
+    assert accuracy(classifier, target) >= 0.98
+    assert accuracy(classifier, readings([0, 50, 50], seed=9, offset=TOWARD_DAMAGE)) > 0.85
+
+
+def test_auto_falls_back_where_its_mixture_cannot_see_the_classes():
+    # The classes differ only in the spread of one of many features.
+    rng = np.random.default_rng(0)
+    labels = np.arange(3000) % 2
+    rows = rng.normal(size=(3000, 30))
+    rows[:, 0] = 0.1 * rows[:, 0] + labels * rng.choice([-1, 1], 3000)
+    classifier = DamageClassifier(**QUICK).fit(rows[:2500], labels[:2500], X_target=rows[2500:])
+    assert classifier.model_.account.shares is None  # the mixture, which estimates them, is unused
+    assert classifier.score(rows[2500:], labels[2500:]) > 0.95
