@@ -10,7 +10,7 @@ import numpy as np
 from tiebeam import TiebeamWarning, read_observations
 from tiebeam.cli.compile_cache import enable_compile_cache
 from tiebeam.data.observations import Observations
-from tiebeam.diagnosis.predict import diagnose_rows
+from tiebeam.diagnosis.predict import diagnose_table
 from tiebeam.diagnosis.results.scores import score
 from tiebeam.diagnosis.settings import Settings
 from tiebeam.simulate.masonry.campaign import read_wall, simulate_wall
@@ -72,7 +72,7 @@ def fit(task: Task, target: Observations, method: str, seed: int, healthy=None):
 
 
 def scores(model, table: Observations):
-    probabilities = diagnose_rows(model, table, explain=False).ranked_probabilities
+    probabilities = diagnose_table(model, table, explain=False).ranked_probabilities
     return score(model.classes.find(table.labels), probabilities, model.classes)
 
 

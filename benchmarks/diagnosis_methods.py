@@ -10,7 +10,7 @@ from tables import print_table
 
 from tiebeam import read_observations
 from tiebeam.diagnosis.inputs.classes import Classes
-from tiebeam.diagnosis.predict import diagnose_rows
+from tiebeam.diagnosis.predict import diagnose_table
 from tiebeam.diagnosis.results.scores import score
 
 OWN = ("auto", "dann", "source-only", "standardize", "coral")
@@ -34,7 +34,7 @@ def ceiling(task, seed):
     for held in (folds == fold for fold in range(CEILING_FOLDS)):
         rows = facade.take_rows(held)
         model = fit(replace(task, source=facade.take_rows(~held)), rows, "source-only", seed)
-        probabilities[held] = diagnose_rows(model, rows, explain=False).ranked_probabilities
+        probabilities[held] = diagnose_table(model, rows, explain=False).ranked_probabilities
     return score(classes.find(facade.labels), probabilities, classes)
 
 

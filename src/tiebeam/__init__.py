@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from tiebeam.sensing.results.prediction import Prediction as Prediction
     from tiebeam.sensing.results.specification import Specification as Specification
     from tiebeam.sensing.results.specification import margins as margins
+    from tiebeam.simulate.masonry.building import simulate_building as simulate_building
     from tiebeam.simulate.masonry.campaign import simulate_wall as simulate_wall
     from tiebeam.simulate.masonry.wall import Wall as Wall
     from tiebeam.simulate.shell.campaign import simulate_shell as simulate_shell
@@ -63,6 +64,7 @@ _MODULE_BY_NAME = {
     "Prediction": "sensing.results.prediction",
     "load": "loading",
     "simulate_wall": "simulate.masonry.campaign",
+    "simulate_building": "simulate.masonry.building",
     "Wall": "simulate.masonry.wall",
     "simulate_shell": "simulate.shell.campaign",
     "simulate_shell_records": "simulate.shell.campaign",

@@ -12,6 +12,8 @@ _ARGUMENT_BY_OPTION = {
     "from": "start_from",
     "require": "required",
     "window": "window_s",
+    "source": "X",
+    "false-alarms": "false_alarms_a_year",
     "target": "X_target",
     "healthy": "X_healthy",
     "band": "WelchSettings.band_hz",

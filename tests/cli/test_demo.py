@@ -22,7 +22,7 @@ def commands(tmp_path, monkeypatch):
         ran.append(words)
         for name, value in real.parse_args(words, **options)[1].arguments.items():
             for path in value if isinstance(value, list | tuple) else [value]:
-                if name in ("output", "report"):
+                if name in ("output", "report", "events"):
                     path.write_text(f"from command {len(ran)}")
                 elif isinstance(path, Path):
                     assert path.is_file()

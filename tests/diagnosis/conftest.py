@@ -1,5 +1,6 @@
 import pytest
 from diagnosis_tables import CLASSES, QUICK, readings
+from monitored import baseline_of, series
 
 from tiebeam import DamageClassifier
 
@@ -26,3 +27,20 @@ def fit(source):
         return classifier.fit(source, X_target=target, X_healthy=healthy)
 
     return fit
+
+
+@pytest.fixture(scope="session")
+def healthy_series():
+    return series()
+
+
+@pytest.fixture(scope="session")
+def watcher(healthy_series):
+    """A baseline without a source."""
+    return DamageClassifier().fit(X_healthy=baseline_of(healthy_series))
+
+
+@pytest.fixture(scope="session")
+def grader(source, healthy_series):
+    classifier = DamageClassifier(classes=CLASSES, **QUICK)
+    return classifier.fit(source, X_healthy=baseline_of(healthy_series))

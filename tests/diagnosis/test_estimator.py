@@ -119,7 +119,7 @@ def test_a_model_whose_parts_do_not_fit_is_called_damaged(source, tmp_path, name
     path = tmp_path / "model.tiebeam"
     DamageClassifier(**QUICK).fit(source[SENSORS], np.repeat([0, 1, 2], 100)).save(path)
     stored = read_model(path)
-    arrays = {**stored.arrays, f"model.{name}": stored.arrays[f"model.{name}"][:-1]}
+    arrays = {**stored.arrays, f"model.rows.{name}": stored.arrays[f"model.rows.{name}"][:-1]}
     write_model(StoredModel(stored.kind, stored.header, arrays), path)
     with pytest.raises(ModelFileError, match="damaged"):
         tiebeam.load(path)

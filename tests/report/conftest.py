@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 from report.samples import CHANNELS, CLASSES, RECORDS, SENSORS, make_spectra, make_table
 
+from tiebeam.data.observations import Observations
 from tiebeam.diagnosis.compare import compare_diagnosis
 from tiebeam.diagnosis.fit import fit_model as fit_diagnosis
-from tiebeam.diagnosis.predict import diagnose_rows
+from tiebeam.diagnosis.predict import diagnose_table
 from tiebeam.diagnosis.settings import Settings
 from tiebeam.report import pages
 from tiebeam.sensing.compare import compare_sensing
@@ -77,7 +78,24 @@ def target():
 @pytest.fixture(scope="session")
 def diagnosis(damage_model, target):
     with warnings.catch_warnings(action="ignore"):
-        return diagnose_rows(damage_model, target)
+        return diagnose_table(damage_model, target)
+
+
+@pytest.fixture(scope="session")
+def monitoring():
+    """A diagnosis with a baseline, and its model. One gauge steps, and then the structure."""
+    rng, hours = np.random.default_rng(0), np.arange(2000)
+    features = rng.normal(size=(len(hours), len(SENSORS))) + np.outer(
+        hours > 1200, [0, 30, 0, 0, 0]
+    )
+    features += np.outer(hours > 1600, [10, 0, 6, 0, 0])
+    table = Observations(
+        features, SENSORS, times=hours.astype("datetime64[h]").astype("datetime64[s]")
+    )
+    with warnings.catch_warnings(action="ignore"):
+        settings = replace(QUICK, method="auto")
+        model = fit_diagnosis(make_table(0), None, table.take_rows(hours < 800), CLASSES, settings)
+        return diagnose_table(model, table.take_rows(abs(hours - 1000) > 30)), model
 
 
 @pytest.fixture(scope="session")
@@ -107,6 +125,7 @@ def page_files(request, tmp_path_factory):
         "diagnosis": pages.diagnosis_page(
             get("diagnosis"), get("damage_model"), get("target").labels
         ),
+        "monitoring": pages.diagnosis_page(*get("monitoring")),
         "diagnosis comparison": pages.diagnosis_comparison_page(get("diagnosis_comparison")),
         "wall": pages.wall_page(get("campaign")),
     }

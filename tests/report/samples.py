@@ -1,5 +1,6 @@
 """Made-up data with awkward names, and a reader of the pages."""
 
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import numpy as np
@@ -7,6 +8,8 @@ import numpy as np
 from tiebeam.data.channel import Channel
 from tiebeam.data.observations import Observations
 from tiebeam.data.spectra import Spectra
+from tiebeam.diagnosis.inputs.structures import structures_of
+from tiebeam.diagnosis.rows.course import Course
 
 SCRIPT, FORMULA, CHINESE = "<script>x()</script>", r"$\bad{x}$", "桥面 Müller"
 LONG = "accelerometer_on_the_north_bearing_of_the_second_span_vertical"
@@ -36,6 +39,19 @@ def make_table(seed):
         groups=np.repeat(RECORDS, 60).astype(object),
         times=np.tile(np.arange(60), 2),
     )
+
+
+def with_states(diagnosis):
+    """A diagnosis whose rows were made up, with the states that follow from them."""
+    if diagnosis.times is None or not diagnosis.ranking.is_ordered:
+        return replace(diagnosis, states=None, latest=(), events=())
+    states, latest = np.empty(len(diagnosis), int), []
+    for group, rows in structures_of(diagnosis.groups, diagnosis.times):
+        course = Course(group, diagnosis.ranking, diagnosis.times[rows], None)
+        chances, is_unfamiliar = diagnosis.ranked_probabilities[rows], diagnosis.unfamiliar[rows]
+        states[rows], own, _ = course.follow(chances, is_unfamiliar, "", -np.inf)
+        latest.append(own)
+    return replace(diagnosis, states=states, latest=tuple(latest))
 
 
 class Parsed(HTMLParser):

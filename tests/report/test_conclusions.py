@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from report.samples import CLASSES, RECORDS, SCRIPT
+from report.samples import CLASSES, RECORDS, SCRIPT, with_states
 
 from tiebeam.diagnosis.inputs.classes import Classes
 from tiebeam.report import pages
@@ -86,8 +86,13 @@ def judged(diagnosis, damage_model):
     def page(verdicts, **changes):
         classes = Classes(np.array(["sound", "cracked", "broken"], dtype=object), True, True)
         sure = np.eye(3)[verdicts] * 0.97 + 0.01
-        fields = {"groups": None, "times": np.arange(120), "novelty": np.zeros(120), **changes}
-        result = replace(diagnosis, ranked_probabilities=sure, **{"ranking": classes, **fields})
+        fields = {
+            "groups": None,
+            "times": np.arange(120),
+            "novelty": np.zeros(120),
+            "ranking": classes,
+        }
+        result = with_states(replace(diagnosis, ranked_probabilities=sure, **fields | changes))
         return pages.diagnosis_page(result, damage_model)
 
     return page

@@ -29,6 +29,8 @@ def test_each_figure_uses_the_given_axes_and_labels_them(request, name):
     first = next(iter(inspect.signature(plot).parameters))
     if first == "confusion":
         arguments = [np.eye(3), get("damage_model").classes]
+    elif plot.__module__.endswith("history_figures"):
+        arguments = get("monitoring")[:1]
     elif first == "comparison":
         arguments = [get(f"{plot.__module__.split('.')[2]}_comparison")]
     else:
@@ -37,6 +39,13 @@ def test_each_figure_uses_the_given_axes_and_labels_them(request, name):
     assert plot(*arguments, ax=ax) is ax
     assert ax.has_data()
     assert ax.get_xlabel()
+
+
+def test_the_distance_between_a_sensors_curves_is_the_structures_change(monitoring):
+    for sensor, change in ((0, 10), (1, 0)):
+        measured, expected = figures.plot_sensor(monitoring[0], sensor).lines
+        distance = np.mean(measured.get_ydata()[-40:] - expected.get_ydata()[-40:])
+        assert distance == pytest.approx(change, abs=1)
 
 
 def test_a_spectrum_is_drawn_as_predicted_on_log_axes(prediction):

@@ -18,6 +18,7 @@ KINDS = (
     "sensing comparison",
     "placement",
     "diagnosis",
+    "monitoring",
     "diagnosis comparison",
     "wall",
 )

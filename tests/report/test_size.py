@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from report.samples import Parsed
+from report.samples import Parsed, with_states
 
 from tiebeam.data.channel import Channel
 from tiebeam.report import pages
@@ -62,7 +62,7 @@ def test_a_million_rows(diagnosis, damage_model):
         groups=np.repeat(np.arange(50), rows // 50),
         times=np.tile(np.arange(rows // 50), 50).astype("datetime64[h]"),
     )
-    html = pages.diagnosis_page(large, damage_model).to_html()
+    html = pages.diagnosis_page(with_states(large), damage_model).to_html()
     assert len(html.encode()) < LIMIT_BYTES
     assert "654,321" in html
     assert "Shown: 30 of 50 groups" in html

@@ -57,9 +57,8 @@ def test_it_is_saved_again_whole_in_the_current_format(name, tmp_path):
     tiebeam.load(old).save(new)
     first, second = read_model(old), read_model(new)
     assert second.format_version == 2
-    assert {a.tobytes() for a in first.arrays.values()} <= {
-        a.tobytes() for a in second.arrays.values()
-    }
+    kept = (a for key, a in first.arrays.items() if not key.endswith("avoids_zero"))
+    assert {a.tobytes() for a in kept} <= {a.tobytes() for a in second.arrays.values()}
     assert tiebeam.load(new).describe() == tiebeam.load(old).describe()
 
 

@@ -17,10 +17,21 @@ from tiebeam.cli.options import NO_WORKERS, Workers
 from tiebeam.cli.reporting import as_word
 from tiebeam.io.atomic import atomic_output
 
-Job = Literal["sense", "diagnose"]
+Job = Literal["monitor", "sense", "diagnose"]
 
 _SHARED_FILES = ("model.tiebeam", "predicted.csv", "comparison.html", "report.html")
 _FILES_BY_JOB: dict[Job, tuple[str, ...]] = {
+    "monitor": (
+        "source.csv",
+        "baseline.csv",
+        "summer.csv",
+        "year.csv",
+        "log.csv",
+        "model.tiebeam",
+        "predicted.csv",
+        "events.csv",
+        "report.html",
+    ),
     "sense": ("shell.toml", "history.csv", "service.csv", *_SHARED_FILES),
     "diagnose": ("panel.csv", "facade.csv", *_SHARED_FILES),
 }
@@ -39,12 +50,12 @@ def demo(
     output: Annotated[Path, Parameter(name=["--output", "-o"])] = Path("tiebeam-demo"),
     workers: Workers = NO_WORKERS,
 ) -> None:
-    """Run both jobs on simulated data, showing each command, and write their reports.
+    """Run the jobs on simulated data, showing each command, and write their reports.
 
     Parameters
     ----------
     job
-        Run only this one.
+        Run only this one. `monitor` follows one building, and `diagnose` is the published case.
     output
         The folder to write in. Only a demo's own, unchanged files are ever replaced there.
     """
@@ -53,9 +64,11 @@ def demo(
     folders = {name: DemoFolder.claim(output / name, _FILES_BY_JOB[name]) for name in jobs}
     with workers.start():
         for name, folder in folders.items():
-            {"sense": _sense, "diagnose": _diagnose}[name](folder)
-    compared = (str(folder.path / "comparison.html") for folder in folders.values())
-    say(f"\nOpen the pages in a browser. The methods side by side: {', '.join(compared)}")
+            {"monitor": _monitor, "sense": _sense, "diagnose": _diagnose}[name](folder)
+    say("\nOpen the pages in a browser.")
+    for name, folder in folders.items():
+        if "comparison.html" in folder.names:
+            say(f"The methods of {name} side by side: {folder.path / 'comparison.html'}")
     for name, folder in folders.items():
         say(f"Report of {name}: {folder.path / 'report.html'}")
 
@@ -138,4 +151,49 @@ def _diagnose(folder: DemoFolder) -> None:
         folder,
         "Diagnose the facade. Each group in its table is one simulated push.",
         "diagnose predict model.tiebeam facade.csv -o predicted.csv --report report.html",
+    )
+
+
+def _monitor(folder: DemoFolder) -> None:
+    import numpy as np
+
+    from tiebeam.simulate.masonry.building import simulate_building
+    from tiebeam.simulate.masonry.case_study.tables import load_case_study
+    from tiebeam.simulate.masonry.wall import CLASSES
+
+    say(
+        "\nMonitoring: one building's twelve strain gauges, through weather, drift and an "
+        "earthquake."
+    )
+    say("\n# The source is 19 simulated facades, read at rest. The building is a 20th.")
+    facades = load_case_study("facade", "residual")
+    is_own = np.asarray(facades.groups == "facade000")
+    building = simulate_building(facades.take_rows(is_own), {"2025-09-15 04:00": "moderate"})
+    year = building.to_frame().drop(columns="label")
+    year.loc[year["time"] >= "2025-06-12 10:00", "s04 [microstrain]"] += 60  # a gauge is replaced
+    year = year[~year["time"].between("2025-07-20", "2025-07-22")]  # the logger is off
+    for name, table in {
+        "source.csv": facades.take_rows(~is_own).to_frame(),
+        "baseline.csv": year[year["time"] < "2025-04-01"],
+        "summer.csv": year[year["time"] < "2025-09-01"],
+        "year.csv": year,
+    }.items():
+        _put(folder, name, table.to_csv(index=False, float_format="%.1f").encode())
+    _put(folder, "log.csv", b"time,kind,sensors\n2025-06-12,replaced,s04\n")
+    _run(
+        folder,
+        "Learn the first three months as the baseline, and the grades from the source.",
+        f"diagnose fit --source source.csv --classes {','.join(CLASSES)} --healthy baseline.csv "
+        "-o model.tiebeam",
+    )
+    _run(
+        folder,
+        "A nightly check at the end of August: one gauge has stepped, and the logger was off.",
+        "diagnose predict model.tiebeam summer.csv -o predicted.csv --fail-on changed,unknown",
+    )
+    _run(
+        folder,
+        "The log now explains that gauge. On 15 September, the earth shook.",
+        "diagnose predict model.tiebeam year.csv -o predicted.csv --log log.csv "
+        "--events events.csv --report report.html",
     )

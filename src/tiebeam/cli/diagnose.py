@@ -1,6 +1,5 @@
 """`tiebeam diagnose`: fit, predict and compare."""
 
-from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -9,7 +8,8 @@ from cyclopts import App, Parameter
 
 from tiebeam.cli.compile_cache import enable_compile_cache
 from tiebeam.cli.console import note, say, say_facts
-from tiebeam.cli.diagnose_summary import say_comparison, say_diagnosis
+from tiebeam.cli.diagnose_predict import predict
+from tiebeam.cli.diagnose_summary import say_comparison
 from tiebeam.cli.options import NO_WORKERS, Names, Output, Reading, Seed, Workers
 from tiebeam.cli.reporting import reporting, write_report
 from tiebeam.diagnosis.settings import Settings
@@ -17,13 +17,14 @@ from tiebeam.errors import DataError, SettingsError, TiebeamError, list_names
 from tiebeam.io.atomic import atomic_output
 from tiebeam.io.model_file.signature import MODEL_SUFFIX
 from tiebeam.io.options import DEFAULT_READING
-from tiebeam.io.outputs import check_outputs
-from tiebeam.io.suffixes import TABLE_SUFFIXES, check_table_suffix
+from tiebeam.io.outputs import check_outputs, with_contents
+from tiebeam.io.suffixes import TABLE_SUFFIXES
 
 if TYPE_CHECKING:
     from tiebeam.diagnosis.many_targets import Structure
 
-app = App(name="diagnose", help="Classify damage on a structure that has no labels.")
+app = App(name="diagnose", help="Find and grade damage on a structure that has no labels.")
+app.command(predict)
 
 MethodName = Literal["auto", "dann", "source-only", "standardize", "healthy-align", "coral"]
 Files = Annotated[tuple[Path, ...], Parameter(consume_multiple=True, show_default=False)]
@@ -32,8 +33,8 @@ Files = Annotated[tuple[Path, ...], Parameter(consume_multiple=True, show_defaul
 @app.command
 def fit(
     *,
-    source: Path,
     output: Output,
+    source: Path | None = None,
     target: Files = (),
     healthy: Files = (),
     classes: Names = (),
@@ -43,15 +44,18 @@ def fit(
     members: int = Settings.members,
     steps: int = Settings.steps,
     adversarial_weight: float | None = None,
+    false_alarms: float = Settings.false_alarms_a_year,
+    gauge_factor: float | None = None,
     reading: Reading = DEFAULT_READING,
     workers: Workers = NO_WORKERS,
 ) -> None:
-    """Learn damage classes on a labelled structure, for use on an unlabelled one.
+    """Learn a structure's healthy baseline, damage classes from a labelled source, or both.
 
     Parameters
     ----------
     source
-        Table of the labelled structure, with a `label` column.
+        Table of the labelled structure, with a `label` column. Without one, changes are found
+        but not graded.
     output
         Model file to write. With several targets, a folder that gets one model for each.
     target
@@ -59,6 +63,7 @@ def fit(
         Give several to adapt the source to each.
     healthy
         Readings of the target that are known to be healthy; one for each target, in their order.
+        With times, they become its baseline.
     classes
         The labels from healthy to worst, as A,B,C.
     environment
@@ -73,6 +78,10 @@ def fit(
         Training steps of each network.
     adversarial_weight
         Strength of the adversary in `dann` and `auto`, in place of the method's choice.
+    false_alarms
+        False alarms a year that a baseline's limits allow.
+    gauge_factor
+        For columns of resistance: their relative change for a strain of 1.
     """
     settings = Settings(
         method=method,
@@ -81,12 +90,14 @@ def fit(
         steps=steps,
         adversarial_weight=adversarial_weight,
         environment=environment,
+        false_alarms_a_year=false_alarms,
+        gauge_factor=gauge_factor,
     )
-    files = _pair_files(target, healthy, method)
+    files = _pair_files(target, healthy, source is not None and method != "source-only")
     outputs = [output] if len(files) == 1 else [output / _model_name(path) for path in target]
     if len({str(path).casefold() for path in outputs}) < len(outputs):
         raise SettingsError("Two targets have the same name, so their models would. Rename one.")
-    check_outputs(outputs, _with_contents([source, *target, *healthy]), models=True)
+    check_outputs(outputs, with_contents([source, *target, *healthy]), models=True)
     enable_compile_cache()
     from tiebeam.diagnosis.many_targets import fit_many
     from tiebeam.diagnosis.schema import DIAGNOSIS_FILE
@@ -99,7 +110,7 @@ def fit(
             return error
         return own, known
 
-    labelled, failed = read_observations(source, reading), []
+    labelled, failed = read_observations(source, reading) if source else None, []
     with workers.start():
         models = fit_many(labelled, [read(paths) for paths in files], classes or None, settings)
         for model, model_path, (path, _) in zip(models, outputs, files, strict=True):
@@ -117,49 +128,6 @@ def fit(
             f"{len(failed)} of {len(files)} targets got no model: {list_names(failed)}. "
             "Correct them as said above, and fit those again."
         )
-
-
-@app.command
-@reporting("diagnose predict", inputs=("model", "data"))
-def predict(
-    model: Path,
-    /,
-    *data: Path,
-    output: Output,
-    report: Path | None = None,
-    reading: Reading = DEFAULT_READING,
-) -> None:
-    """Diagnose each row of new readings.
-
-    Parameters
-    ----------
-    model
-        Model file from `diagnose fit`.
-    data
-        Tables, or folders of tables. Columns match by name.
-    output
-        Table to write, with one row for each row of the data.
-    report
-        A web page to write, PAGE.html, with the conclusion, figures and checksums.
-    """
-    check_table_suffix(output)
-    check_outputs([output, report], _with_contents([model, *data]))
-    from tiebeam.diagnosis.predict import diagnose_rows
-    from tiebeam.diagnosis.schema import DIAGNOSIS_FILE
-    from tiebeam.io.read import read_observations
-    from tiebeam.io.write import write_table
-
-    fitted = DIAGNOSIS_FILE.load(model)
-    table = read_observations(data, reading)
-    diagnosis = diagnose_rows(fitted, table)
-    with ExitStack() as outputs:
-        write_table(diagnosis.to_frame(), outputs.enter_context(atomic_output(output)))
-        if report is not None:
-            from tiebeam.report.diagnosis.diagnosis_page import diagnosis_page
-
-            write_report(diagnosis_page(diagnosis, fitted, table.labels), report)
-    say_diagnosis(diagnosis, fitted)
-    say(f"Wrote {output}" + (f", {report}" if report else ""))
 
 
 @app.command
@@ -210,7 +178,7 @@ def compare(
     report
         A web page to write, PAGE.html, with the conclusion, figures and checksums.
     """
-    check_outputs([json, report], _with_contents([source, target, healthy]))
+    check_outputs([json, report], with_contents([source, target, healthy]))
     enable_compile_cache()
     from tiebeam.diagnosis.compare import compare_diagnosis
     from tiebeam.io.read import read_observations
@@ -242,10 +210,10 @@ def compare(
 
 
 def _pair_files(
-    targets: tuple[Path, ...], healthy: tuple[Path, ...], method: str
+    targets: tuple[Path, ...], healthy: tuple[Path, ...], adapts: bool
 ) -> list[tuple[Path | None, Path | None]]:
     """Each structure's readings, and its healthy ones."""
-    if not targets and not healthy and method != "source-only":
+    if not targets and not healthy and adapts:
         raise SettingsError(
             "There is nothing to adapt to. Give the structure's readings with --target or "
             "--healthy, or use --method source-only."
@@ -263,10 +231,3 @@ def _model_name(target: Path) -> str:
     name = target.resolve().name
     suffix = next((s for s in TABLE_SUFFIXES if name.lower().endswith(s)), target.suffix)
     return name[: len(name) - len(suffix)] + MODEL_SUFFIX
-
-
-def _with_contents(paths: Sequence[Path | None]) -> list[Path]:
-    """The paths, and the tables in those that are folders: no output may replace one."""
-    given = [path for path in paths if path is not None]
-    inside = (entry for path in given if path.is_dir() for entry in path.iterdir())
-    return given + [entry for entry in inside if entry.suffix != MODEL_SUFFIX]

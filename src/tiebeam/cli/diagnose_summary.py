@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from tiebeam.diagnosis.model import DiagnosisModel
     from tiebeam.diagnosis.results.diagnosis import Diagnosis
 
-_MOST_CHANGES = 20
+_MOST_LINES = 20
 _HEADING_BY_MEASURE = {
     "accuracy": "Accuracy",
     "macro_f1": "Macro F1",
@@ -22,8 +22,34 @@ _HEADING_BY_MEASURE = {
 
 
 def say_diagnosis(diagnosis: "Diagnosis", model: "DiagnosisModel") -> None:
-    from tiebeam.diagnosis.results.states import moment
+    from tiebeam.diagnosis.inputs.times import in_words
+    from tiebeam.diagnosis.results import wording
 
+    if diagnosis.histories:
+        _say_events(diagnosis)
+    else:
+        _say_classes(diagnosis)
+    for history in diagnosis.histories:
+        for time, result in history.earthquakes:
+            say(f"The declared earthquake of {in_words(time)}: {result}.")
+    latest = wording.by_concern(diagnosis)
+    for own in latest[:_MOST_LINES]:
+        say(f"{wording.state_sentence(diagnosis, own)}.")
+    if len(latest) > _MOST_LINES:
+        say(f"--json writes the states of {len(latest) - _MOST_LINES} more.")
+    if model.left_out:
+        names = list_names(sensor.name for sensor in model.left_out)
+        note(f"warning: the model doesn't read {names}: dead when it was fitted.")
+    unfamiliar = int((diagnosis.unfamiliar & (diagnosis.verdicts >= 0)).sum())
+    if unfamiliar and not diagnosis.histories:
+        note(
+            f"warning: {unfamiliar} of {len(diagnosis)} rows are unlike any that the model was "
+            "fitted on, so their verdicts may be wrong. Check the sensors and the structure. To "
+            "follow one structure over time, fit on --healthy rows that have times."
+        )
+
+
+def _say_classes(diagnosis: "Diagnosis") -> None:
     rows = [
         (name, _driving_sensors(diagnosis, position), count, f"{count / len(diagnosis):.1%}")
         for position, (name, count) in enumerate(
@@ -31,21 +57,16 @@ def say_diagnosis(diagnosis: "Diagnosis", model: "DiagnosisModel") -> None:
         )
     ]
     say_table(("Class", "Driven by", "Rows", "Share"), rows, text_columns=2)
-    changes = diagnosis.changes
-    for change in changes[:_MOST_CHANGES]:
-        subject = "The structure" if change.group is None else change.group
-        say(f"{subject} went from {change.before} to {change.after} at time {moment(change.time)}.")
-    if len(changes) > _MOST_CHANGES:
-        say(f"The column 'state' shows {len(changes) - _MOST_CHANGES} more changes.")
-    if model.left_out:
-        names = list_names(sensor.name for sensor in model.left_out)
-        note(f"warning: the model doesn't read {names}: dead when it was fitted.")
-    if unfamiliar := int(diagnosis.unfamiliar.sum()):
-        note(
-            f"warning: {unfamiliar} of {len(diagnosis)} rows are unlike any that the model was "
-            "fitted on, so their verdicts may be wrong. Check the sensors and the structure, and "
-            "fit again with these rows as --target and earlier healthy ones as --healthy."
-        )
+
+
+def _say_events(diagnosis: "Diagnosis") -> None:
+    from tiebeam.diagnosis.results import wording
+
+    headings, rows = wording.event_rows(diagnosis, diagnosis.events[-_MOST_LINES:])
+    if rows:
+        say_table(headings, rows, text_columns=len(headings))
+    if (earlier := len(diagnosis.events) - len(rows)) > 0:
+        say(f"--events writes {earlier} earlier ones too.")
 
 
 def _driving_sensors(diagnosis: "Diagnosis", position: int) -> str:

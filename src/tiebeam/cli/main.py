@@ -34,13 +34,13 @@ simulate = App(name="simulate", help="Make training data from a model of a struc
 simulate.command("tiebeam.cli.simulate_shell:shell", help="Vibration of a cylindrical shell.")
 simulate.command("tiebeam.cli.simulate_wall:wall", help="Strains and damage of a masonry wall.")
 
-app.command("tiebeam.cli.demo:demo", help="Run both jobs on simulated data.")
+app.command("tiebeam.cli.demo:demo", help="Run the jobs on simulated data.")
 app.command("tiebeam.cli.files:inspect", help="Describe a data or model file.")
 app.command("tiebeam.cli.files:convert", help="Write any readable file as a table.")
 app.command("tiebeam.cli.files:spectra", help="Estimate PSDs from time records.")
 app.command("tiebeam.cli.files:features", help="Turn time records into an observations table.")
 app.command("tiebeam.cli.sense:app", name="sense", help="Predict spectra where there is no sensor.")
-app.command("tiebeam.cli.diagnose:app", name="diagnose", help="Classify damage without labels.")
+app.command("tiebeam.cli.diagnose:app", name="diagnose", help="Find and grade damage.")
 app.command(simulate)
 
 

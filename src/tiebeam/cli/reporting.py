@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from tiebeam.report.page import Page
 
 Arguments = ParamSpec("Arguments")
-Command = Callable[Arguments, None]
+Command = Callable[Arguments, int | None]
 
 # Where the work ran changes no result, and a cluster's address is not for handing over.
 _LEFT_OUT = ("workers",)
@@ -44,7 +44,7 @@ def reporting(
 
     def decorate(command: Command[Arguments]) -> Command[Arguments]:
         @wraps(command)
-        def recorded(*args: Arguments.args, **kwargs: Arguments.kwargs) -> None:
+        def recorded(*args: Arguments.args, **kwargs: Arguments.kwargs) -> int | None:
             if (report := kwargs.get("report")) is None:
                 return command(*args, **kwargs)
             if not str(report).lower().endswith((".html", ".htm")):

@@ -6,7 +6,16 @@ from pathlib import Path
 from tiebeam.errors import SettingsError
 from tiebeam.io.suffixes import is_data_name
 
-FILE_OUTPUTS = {"-o", "--output", "--json", "--levels", "--peaks", "--findings", "--margins"}
+FILE_OUTPUTS = {
+    "-o",
+    "--output",
+    "--json",
+    "--levels",
+    "--peaks",
+    "--findings",
+    "--margins",
+    "--events",
+}
 
 
 def refuse_swallowed_data(words: Sequence[str]) -> None:

@@ -20,6 +20,7 @@ DEFINITIONS = {
     "Pa": "N / m ** 2",
     "bar": "1e5 * Pa",
     "W": "N * m / s",
+    "ohm": "V / A",
     "Nm": "N * m",
     "kg": "N * s ** 2 / m",
     "inch": "0.0254 * m",
@@ -48,6 +49,7 @@ _PREFIXED = {
     "N": "mkM",
     "V": "numk",
     "A": "um",
+    "ohm": "mkMG",
     "rad": "um",
     "Hz": "mkM",
     "g": "num",
@@ -105,6 +107,7 @@ def plain_spelling(unit: str) -> str:
     text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("\u03bc", "u")
     text = text.replace("**", "^").replace("·", "*").replace("⋅", "*")
     text = re.sub(r"(?i)\bdeg(?:rees?)?[ _]?([cf])\b", r"deg\1", text)
+    text = re.sub(r"Ω|(?i:ohms?)", "ohm", text)
     text = re.sub(r"(?i)\bmicro[ -]", "micro", text)
     text = re.sub(r"(?i)(?:√|sqrt|rt)\s*(?:\(hz\)|hz)", "Hz^0.5", text)
     text = re.sub(r"(?<=[^\W\d_]|\))(-?\d)(?!\d)", r"^\1", text)

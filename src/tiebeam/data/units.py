@@ -37,6 +37,10 @@ def is_same_unit(unit: str, other: str) -> bool:
     return line is not None and math.isclose(line[0], 1) and line[1] == 0
 
 
+def is_convertible(unit: str, other: str) -> bool:
+    return _scale_and_offset(unit, other) is not None
+
+
 def psd_unit(signal_unit: str | None) -> str | None:
     """The unit of a signal's PSD: `m/s2` gives `(m/s2)^2/Hz`."""
     if signal_unit is None:

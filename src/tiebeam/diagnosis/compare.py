@@ -11,11 +11,11 @@ import pandas as pd
 
 from tiebeam.data.observations import Observations
 from tiebeam.diagnosis.arrays import Floats, Integers
-from tiebeam.diagnosis.fit import check_request, fit_model
+from tiebeam.diagnosis.fit import fit_model
 from tiebeam.diagnosis.inputs.classes import Classes
 from tiebeam.diagnosis.inputs.tables import Table, as_table
-from tiebeam.diagnosis.methods.table import METHODS, find_method
-from tiebeam.diagnosis.predict import diagnose_rows
+from tiebeam.diagnosis.methods.table import METHODS, check_request, find_method
+from tiebeam.diagnosis.predict import diagnose_table
 from tiebeam.diagnosis.results.scores import Scores, score
 from tiebeam.diagnosis.settings import Settings, environment_names
 from tiebeam.errors import DataError, SettingsError, list_names, warn
@@ -188,4 +188,4 @@ def _fit_and_predict(
     start = time.perf_counter()
     model = fit_model(source, target, healthy, order, settings)
     seconds = time.perf_counter() - start
-    return diagnose_rows(model, target, explain=False).ranked_probabilities, seconds
+    return diagnose_table(model, target, explain=False).ranked_probabilities, seconds

@@ -13,6 +13,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from tiebeam.diagnosis.arrays import Floats
+from tiebeam.diagnosis.inputs.log import Log
 from tiebeam.diagnosis.inputs.tables import (
     Table,
     as_labels,
@@ -22,7 +23,7 @@ from tiebeam.diagnosis.inputs.tables import (
     unnamed_channels,
 )
 from tiebeam.diagnosis.model import DiagnosisModel
-from tiebeam.diagnosis.predict import diagnose_rows
+from tiebeam.diagnosis.predict import diagnose_table
 from tiebeam.diagnosis.results.diagnosis import Diagnosis
 from tiebeam.diagnosis.schema import DIAGNOSIS_FILE
 from tiebeam.diagnosis.settings import Settings, environment_names
@@ -49,6 +50,10 @@ class DamageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         The number of networks, and the training steps of each.
     adversarial_weight
         For "dann" and "auto"; None leaves it to the method.
+    false_alarms_a_year
+        The rate that a baseline's limits allow.
+    gauge_factor
+        For columns of resistance: their relative change for a strain of 1.
     random_state
         The same seed gives the same model.
 
@@ -69,6 +74,8 @@ class DamageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         members: int = Settings.members,
         steps: int = Settings.steps,
         adversarial_weight: float | None = None,
+        false_alarms_a_year: float = Settings.false_alarms_a_year,
+        gauge_factor: float | None = None,
         random_state: RandomState = DEFAULT_SEED,
     ) -> None:
         self.method = method
@@ -77,12 +84,14 @@ class DamageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.members = members
         self.steps = steps
         self.adversarial_weight = adversarial_weight
+        self.false_alarms_a_year = false_alarms_a_year
+        self.gauge_factor = gauge_factor
         self.random_state = random_state
 
     @stopping_on(signal.SIGINT)
     def fit(
         self,
-        X: Table,
+        X: Table | None = None,
         y: ArrayLike | None = None,
         *,
         X_target: Table | None = None,
@@ -93,11 +102,12 @@ class DamageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         Named columns match by name, and arrays by position. A table's `label`, `group` and `time`
         are never features; the source's stand in for `y` and `groups`. `X_healthy` holds readings
-        of the target structure that are known to be healthy.
+        of the target structure that are known to be healthy. With times they become its
+        baseline, which needs no source: without one, changes are found but not graded.
         """
-        from tiebeam.diagnosis.fit import fit_model  # JAX, which prediction can do without
+        from tiebeam.diagnosis.fit import fit_model  # SciPy, which prediction can do without
 
-        source = source_table(X, y, groups, X_target)
+        source = None if X is None else source_table(X, y, groups, X_target)
         target, healthy = structure_tables(source, X_target, X_healthy)
         return self._adopt(fit_model(source, target, healthy, self.classes, self._settings()))
 
@@ -131,10 +141,17 @@ class DamageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         models = fit_many(source, structures, self.classes, self._settings())
         return [m if isinstance(m, TiebeamError) else clone(self)._adopt(m) for m in models]
 
-    def diagnose(self, X: Table) -> Diagnosis:
-        """Verdicts with all that goes with them: unfamiliar rows, driving sensors, states."""
+    def diagnose(
+        self, X: Table, *, log: PathLike | pd.DataFrame | None = None, as_of: object = None
+    ) -> Diagnosis:
+        """Verdicts with all that goes with them: states, events, unfamiliar rows, driving sensors.
+
+        `log` is a table of what the owner knows. `as_of` is the time that the latest states are
+        for, such as "now", if not the last row's.
+        """
         check_is_fitted(self)
-        return diagnose_rows(self.model_, as_table(X, self.model_.columns, "X"))
+        table = as_table(X, self.model_.columns, "X")
+        return diagnose_table(self.model_, table, None if log is None else Log.read(log), as_of)
 
     def predict_proba(self, X: Table) -> Floats:
         """Probabilities (row, class), in the order of `classes_`."""
@@ -173,11 +190,13 @@ class DamageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         settings = model.settings
         classifier = cls(
             settings.method,
-            classes=list(model.classes.labels) if model.classes.is_ordered else None,
+            classes=list(model.classes.labels) if model.rows and model.classes.is_ordered else None,
             environment=list(settings.environment) or None,
             members=settings.members,
             steps=settings.steps,
             adversarial_weight=settings.adversarial_weight,
+            false_alarms_a_year=settings.false_alarms_a_year,
+            gauge_factor=settings.gauge_factor,
             random_state=settings.seed,
         )
         return classifier._adopt(model)
@@ -190,6 +209,8 @@ class DamageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             steps=self.steps,
             adversarial_weight=self.adversarial_weight,
             environment=environment_names(self.environment),
+            false_alarms_a_year=self.false_alarms_a_year,
+            gauge_factor=self.gauge_factor,
         )
 
     def _adopt(self, model: DiagnosisModel) -> Self:
@@ -203,7 +224,9 @@ class DamageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _every_row(self, X: Table) -> Diagnosis:
         check_is_fitted(self)
-        diagnosis = diagnose_rows(self.model_, as_table(X, self.model_.columns, "X"), explain=False)
+        diagnosis = diagnose_table(
+            self.model_, as_table(X, self.model_.columns, "X"), explain=False
+        )
         if (diagnosis.verdicts < 0).any():
             raise DataError(
                 f"X has too few working sensors in data row {diagnosis.verdicts.argmin() + 1}. "

@@ -5,32 +5,34 @@ from dataclasses import replace
 
 import numpy as np
 
+from tiebeam.data.channel import Channel
 from tiebeam.data.observations import Observations
-from tiebeam.diagnosis.arrays import Floats, Integers, Mask, at_most, principal_axes
-from tiebeam.diagnosis.baseline.condition_removal import remove_environment
-from tiebeam.diagnosis.faults.familiar_rows import FamiliarRows
-from tiebeam.diagnosis.faults.hidden_damage import DamageExamples
-from tiebeam.diagnosis.faults.loose_sensors import expendable_sensors
+from tiebeam.diagnosis.baseline.fit import TooLittleError
+from tiebeam.diagnosis.baseline.model import Baseline
+from tiebeam.diagnosis.inputs.changes import source_changes, target_changes
 from tiebeam.diagnosis.inputs.classes import Classes
-from tiebeam.diagnosis.inputs.folds import assign_folds
-from tiebeam.diagnosis.inputs.preparation import prepare, sample_by_class
-from tiebeam.diagnosis.methods.plan import Method, Plan, Problem
-from tiebeam.diagnosis.methods.table import find_method
+from tiebeam.diagnosis.inputs.columns import (
+    check_same_bands,
+    check_same_scale,
+    only,
+    select,
+    warn_of_unused,
+)
+from tiebeam.diagnosis.inputs.preparation import varying_sensors
+from tiebeam.diagnosis.inputs.resistance import Gauges
+from tiebeam.diagnosis.inputs.times import TimeAxis
+from tiebeam.diagnosis.methods.table import check_request, find_method
 from tiebeam.diagnosis.model import DiagnosisModel
-from tiebeam.diagnosis.networks.ensemble import Ensemble
-from tiebeam.diagnosis.networks.training import Trained, train_ensemble
-from tiebeam.diagnosis.results.account import FeatureMap, TrainingRecord
-from tiebeam.diagnosis.results.scores import score
+from tiebeam.diagnosis.monitoring.fit import HealthyPast, fit_baselines, fit_monitor
+from tiebeam.diagnosis.monitoring.known_damage import shows_damage_alone
+from tiebeam.diagnosis.rows.model import RowModel
 from tiebeam.diagnosis.settings import Settings
-from tiebeam.errors import SettingsError
+from tiebeam.errors import DataError, SettingsError, warn
 from tiebeam.option_names import option
-
-_CURVE_POINTS, _MAP_ROWS, _TRIAL_ROWS = 100, 300, 400
-_EXAMPLE_VALUES, _FEWEST_A_CLASS = 2000, 10
 
 
 def fit_model(
-    source: Observations,
+    source: Observations | None,
     target: Observations | None,
     healthy: Observations | None,
     order: Sequence[object] | None,
@@ -38,172 +40,132 @@ def fit_model(
 ) -> DiagnosisModel:
     """Learn the source's classes, in `order` from healthy to worst, for use on the target.
 
-    `healthy` holds readings of the target structure that are known to be healthy.
+    `healthy` holds readings of the target structure that are known to be healthy. If they have
+    times, they become its baseline, and the classes are learned as changes.
     """
-    method, classes = find_method(settings.method), Classes.of(source, order)
-    check_request(method, classes, target or healthy, healthy)
+    if source is None:
+        return _without_source(target, healthy, order, settings)
+    classes = Classes.of(source, order)
+    check_request(find_method(settings.method), classes, target or healthy, healthy)
     assert source.labels is not None
-    # Training has its own stream, so that all methods start from the same networks.
-    rng, training_rng = np.random.default_rng(settings.seed).spawn(2)
-    labels = classes.find(source.labels)
-    data = prepare(source, labels, target, healthy, settings.environment, rng)
-    labels = labels[data.source_rows]
-    groups = None if source.groups is None else source.groups[data.source_rows]
-    problem = Problem(
-        data.source.values,
-        labels,
-        assign_folds(labels, groups, rng),
-        data.target.values,
-        data.healthy.values,
-        classes,
-        settings,
-    )
-    problem, effect = remove_environment(problem, data, rng)
-    plan = method.plan(problem, rng)
-    trained = train_ensemble(problem, plan, training_rng)
-    counts = len(source), len(target or ()), len(healthy or ())
-    record = _record(problem, plan, trained, counts, rng)
-    account = replace(plan.account, cautions=plan.account.cautions + _too_weak(record, classes))
-    familiar = _familiar(problem, plan, rng)
-    return DiagnosisModel(
-        classes=classes,
-        columns=source.channels,
-        sensors=data.sensors,
-        environment=data.environment,
-        left_out=data.left_out,
-        settings=settings,
-        account=account,
-        training=record,
-        check=data.check,
-        centre=data.centre,
-        scale=data.scale,
-        effect=effect,
-        familiar=familiar,
-        reference_row=_reference_row(problem, plan),
-        ensemble=trained.ensemble,
-        expendable=_expendable(problem, plan, familiar, trained.ensemble, rng),
-        damage_examples=_damage_examples(problem, plan, trained.ensemble, rng),
-    )
+    is_healthy = classes.find(source.labels) == 0
+    at_rest = source.features[is_healthy].mean(axis=0)
+    gauges = Gauges.fit(settings.gauge_factor, source, at_rest, (target, healthy))
+    if gauges is not None:
+        target, healthy = (table and gauges.as_strain(table) for table in (target, healthy))
+    for table in filter(None, (target, healthy)):
+        check_same_bands(table, source.channels)
+    no_baseline = ""
+    if healthy is not None:
+        try:
+            return _with_baseline(source, target, healthy, classes, settings, gauges)
+        except TooLittleError as error:
+            no_baseline = str(error)
+            if TimeAxis.of(healthy) is not None:
+                warn(f"{healthy.source} gives no baseline: {error}. Each row is judged by itself.")
+    from tiebeam.diagnosis.rows.fit import fit_rows  # JAX, which a baseline alone can do without
+
+    for table in filter(None, (target, healthy)):
+        check_same_scale(table, source, also_with_units=True)
+    rows = fit_rows(source, target, healthy, classes, settings)
+    warn_of_unused((target, healthy), source.channels + rows.environment)
+    return DiagnosisModel(source.channels, settings, rows, None, gauges, no_baseline)
 
 
-def check_request(method: Method, classes: Classes, target: object, healthy: object) -> None:
-    """Refuse a method that lacks what it needs. `target` and `healthy` are None if not given."""
-    if method.needs_healthy and healthy is None:
+def _without_source(
+    target: Observations | None,
+    healthy: Observations | None,
+    order: Sequence[object] | None,
+    settings: Settings,
+) -> DiagnosisModel:
+    if healthy is None:
         raise SettingsError(
-            f"The method '{method.name}' needs readings of the target that are known to be "
-            f"healthy. Give them with {option('healthy')}."
+            f"There is nothing to learn from. Give a labelled {option('source')}, "
+            f"{option('healthy')} rows with times, or both."
         )
-    if method.needs_target and target is None:
-        raise SettingsError(
-            f"The method '{method.name}' needs readings of the target. "
-            f"Give them with {option('target')}."
+    if order is not None:
+        raise SettingsError(f"{option('classes')} needs a labelled {option('source')}. Give one.")
+    if target is not None:
+        warn(f"{target.source} is not used: without a source, there are no classes to carry over.")
+    gauges = Gauges.fit(settings.gauge_factor, None, None, (None, healthy))
+    try:
+        past = HealthyPast.of(
+            gauges.as_strain(healthy) if gauges else healthy, None, settings.environment
         )
-    if healthy is not None and not classes.has_healthy:
-        raise SettingsError(
-            f"Healthy readings were given, but the classes are {classes.describe()}. "
-            f"List them from healthy to worst with {option('classes')}."
-        )
+        baselines = fit_baselines(past, settings.false_alarms_a_year)
+    except TooLittleError as error:
+        raise DataError(f"{healthy.source} gives no baseline: {error}.") from None
+    monitor = fit_monitor(past, baselines, None, np.zeros(len(past.sensors), bool), settings.seed)
+    return DiagnosisModel(healthy.channels, settings, None, monitor, gauges)
 
 
-def _too_weak(record: TrainingRecord, classes: Classes) -> tuple[str, ...]:
-    """A caution if the classes can't be told apart, as when the sensor that showed them is dead."""
-    chance = 1 / len(classes)
-    if record.held_out is None or record.held_out.balanced_accuracy > chance + 0.25 * (1 - chance):
-        return ()
-    return (
-        "The working sensors hardly tell the source's own classes apart (balanced accuracy "
-        f"{record.held_out.balanced_accuracy:.2f}, chance {chance:.2f}), so no verdict of this "
-        "model can be trusted.",
+def _with_baseline(
+    source: Observations,
+    target: Observations | None,
+    healthy: Observations,
+    classes: Classes,
+    settings: Settings,
+    gauges: Gauges | None,
+) -> DiagnosisModel:
+    if not classes.is_ordered:
+        raise TooLittleError(f"the classes have no order. List them with {option('classes')}")
+    named = tuple(c for c in healthy.channels if c.key in _keys(settings.environment))
+    past = HealthyPast.of(healthy, varying_sensors(source, named), settings.environment)
+    check_same_scale(healthy, source, also_with_units=False)
+    baselines = fit_baselines(past, settings.false_alarms_a_year)
+    rows, changes = _fit_grades(source, target, past, baselines, classes, settings)
+    if rows.sensors != past.sensors:  # the target lacks some
+        past = replace(past, sensors=rows.sensors)
+        baselines = fit_baselines(past, settings.false_alarms_a_year)
+    assert source.labels is not None
+    alone = shows_damage_alone(select(changes, past.sensors), classes.find(source.labels))
+    warn_of_unused((target, healthy), source.channels + past.conditions)
+    monitor = fit_monitor(past, baselines, rows, alone, settings.seed)
+    return DiagnosisModel(source.channels, settings, rows, monitor, gauges)
+
+
+def _fit_grades(
+    source: Observations,
+    target: Observations | None,
+    past: HealthyPast,
+    baselines: tuple[Baseline, ...],
+    classes: Classes,
+    settings: Settings,
+) -> tuple[RowModel, Observations]:
+    """The classifier of changes, and the source's own changes."""
+    from tiebeam.diagnosis.rows.fit import fit_rows
+
+    assert source.labels is not None
+    changes = source_changes(only(source, past.sensors), classes.find(source.labels) == 0)
+    method, plain = find_method(settings.method), replace(settings, environment=())
+    # A structure's own series has one state at a time, and no spread of classes to align.
+    is_own = target is None or _is_own_series(target, past, baselines)
+    others = None if is_own or target is None else target_changes(only(target, past.sensors))
+    quiet = None
+    if method.needs_healthy or (method.needs_target and others is None):
+        levels = [
+            b.changes_of(b.healthy.values + b.centre, b.healthy.conditions) for b in baselines
+        ]
+        quiet = Observations(np.vstack(levels), past.sensors, source=past.table.source)
+    rows = fit_rows(changes, others, quiet, classes, plain)
+    reasons: tuple[str, ...] = (
+        "The classes are learned as changes from each run's own healthy rows.",
     )
+    if is_own and target is not None:
+        reasons += ("The target is the baseline's own structure, so it gave nothing to adapt to.",)
+    own = rows.account.reasons if others or quiet else ()
+    return replace(rows, account=replace(rows.account, reasons=reasons + own)), changes
 
 
-def _familiar(problem: Problem, plan: Plan, rng: np.random.Generator) -> FamiliarRows:
-    # Gaps are filled mostly after the target's own rows, so that a dead sensor on a healthy
-    # structure doesn't borrow the source's damage.
-    tables = [(plan.moved, 0.1), (problem.all_target, 0.9)]
-    if plan.moved is not problem.source:
-        tables.append((problem.source, 1e-6))
-    return FamiliarRows.fit([table for table in tables if len(table[0])], rng)
+def _is_own_series(
+    target: Observations, past: HealthyPast, baselines: tuple[Baseline, ...]
+) -> bool:
+    axis = TimeAxis.of(target)
+    if axis is None or axis.is_dated != past.axis.is_dated:
+        return False
+    groups = {None} if target.groups is None else {*map(str, target.groups)}
+    return len(groups) == 1 or groups <= {baseline.group for baseline in baselines}
 
 
-def _expendable(
-    problem: Problem,
-    plan: Plan,
-    familiar: FamiliarRows,
-    ensemble: Ensemble,
-    rng: np.random.Generator,
-) -> Mask:
-    if not problem.classes.has_healthy:
-        return np.zeros(problem.source.shape[1], bool)
-
-    def judge(gappy: Floats, _: Integers) -> tuple[Mask, Floats]:
-        filled, novelty = familiar.complete(gappy)
-        return ensemble.probabilities(filled).argmax(axis=1) == 0, novelty
-
-    rows = sample_by_class(problem.labels, _TRIAL_ROWS, rng)
-    return expendable_sensors(plan.moved[rows], problem.labels[rows], judge)
-
-
-def _damage_examples(
-    problem: Problem, plan: Plan, ensemble: Ensemble, rng: np.random.Generator
-) -> DamageExamples:
-    limit = max(_EXAMPLE_VALUES // problem.source.shape[1], _FEWEST_A_CLASS * len(problem.classes))
-    rows = sample_by_class(problem.labels, min(limit, _TRIAL_ROWS), rng)
-    is_found = ensemble.probabilities(plan.moved[rows]).argmax(axis=1) > 0
-    rows = rows[is_found & (problem.labels[rows] > 0) & problem.classes.has_healthy]
-    return DamageExamples(plan.moved[rows], problem.labels[rows])
-
-
-def _reference_row(problem: Problem, plan: Plan) -> Floats:
-    """The reading that verdicts are explained against: a healthy one, or else the mean."""
-    if len(problem.healthy):
-        rows = problem.healthy
-    else:
-        rows = plan.moved[problem.labels == 0] if problem.classes.has_healthy else plan.moved
-    return np.asarray(rows.mean(axis=0))
-
-
-def _record(
-    problem: Problem,
-    plan: Plan,
-    trained: Trained,
-    counts: tuple[int, int, int],
-    rng: np.random.Generator,
-) -> TrainingRecord:
-    steps = problem.settings.steps
-    windows = np.array_split(np.arange(steps), min(_CURVE_POINTS, steps))
-    curves = np.stack([trained.curves[:, window].mean(axis=1) for window in windows], axis=1)
-    labels, probabilities = trained.held_out_labels, trained.held_out_probabilities
-    return TrainingRecord(
-        *counts,
-        curve_steps=np.array([window[-1] + 1 for window in windows]),
-        label_loss=curves[..., 0],
-        domain_loss=curves[..., 1],
-        held_out=score(labels, probabilities, problem.classes) if len(labels) else None,
-        feature_map=_feature_map(problem, plan, trained.ensemble, rng),
-    )
-
-
-def _feature_map(
-    problem: Problem, plan: Plan, ensemble: Ensemble, rng: np.random.Generator
-) -> FeatureMap:
-    rows = at_most(_MAP_ROWS, len(problem.source), rng)
-    target = problem.all_target
-    target = target[at_most(_MAP_ROWS, len(target), rng)]
-    moved = plan.moved if plan.versions is None else plan.versions[0]
-    learned = [ensemble.learned_features(ensemble.scale(moved[rows]))]
-    learned.append(ensemble.learned_features(ensemble.inputs(target)))
-    return FeatureMap(
-        problem.labels[rows],
-        ensemble.probabilities(target).argmax(axis=1),
-        *_on_two_axes(problem.source[rows], target),
-        *_on_two_axes(*learned),
-    )
-
-
-def _on_two_axes(source: Floats, target: Floats) -> tuple[Floats, Floats]:
-    pooled = np.vstack([source, target])
-    pooled -= pooled.mean(axis=0)
-    points = pooled @ principal_axes(pooled)[1][:, :2]
-    points = np.pad(points, [(0, 0), (0, 2 - points.shape[1])])
-    return points[: len(source)], points[len(source) :]
+def _keys(names: tuple[str, ...]) -> set[str]:
+    return {Channel.parse(name).key for name in names}

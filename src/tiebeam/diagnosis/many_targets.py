@@ -16,7 +16,7 @@ Structure = tuple[Observations | None, Observations | None]
 
 
 def fit_many(
-    source: Observations,
+    source: Observations | None,
     structures: Sequence[Structure | TiebeamError],
     order: Sequence[object] | None,
     settings: Settings,
@@ -25,12 +25,13 @@ def fit_many(
 
     A structure that could not be read is given as its error, which passes through.
     """
-    Classes.of(source, order)  # a fault of the source is said once, not once for each target
+    if source is not None:
+        Classes.of(source, order)  # a fault of the source is said once, not once for each target
     return run_tasks(partial(_attempt, source, order, settings), structures, "Fitting")
 
 
 def _attempt(
-    source: Observations,
+    source: Observations | None,
     order: Sequence[object] | None,
     settings: Settings,
     structure: Structure | TiebeamError,

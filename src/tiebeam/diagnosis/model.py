@@ -1,21 +1,15 @@
 """A fitted diagnosis model. It runs on NumPy alone."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 from tiebeam.data.channel import Channel
-from tiebeam.diagnosis.arrays import Floats, Mask
-from tiebeam.diagnosis.baseline.conditions import EnvironmentEffect
-from tiebeam.diagnosis.faults.failed_readings import (
-    DeadSensor,
-    SensorCheck,
-    describe_dead,
-)
-from tiebeam.diagnosis.faults.familiar_rows import FamiliarRows
-from tiebeam.diagnosis.faults.hidden_damage import DamageExamples
-from tiebeam.diagnosis.faults.row_classifier import RowClassifier
+from tiebeam.diagnosis.faults.failed_readings import DeadSensor
 from tiebeam.diagnosis.inputs.classes import Classes
-from tiebeam.diagnosis.networks.ensemble import Ensemble
-from tiebeam.diagnosis.results.account import Account, TrainingRecord
+from tiebeam.diagnosis.inputs.resistance import Gauges
+from tiebeam.diagnosis.monitoring.model import Monitor
+from tiebeam.diagnosis.results.account import Account
+from tiebeam.diagnosis.results.states import WITHOUT_SOURCE
+from tiebeam.diagnosis.rows.model import RowModel
 from tiebeam.diagnosis.settings import Settings
 from tiebeam.errors import list_names
 from tiebeam.version import __version__
@@ -23,66 +17,61 @@ from tiebeam.version import __version__
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DiagnosisModel:
-    classes: Classes
-    columns: tuple[Channel, ...]  # all that the source had
-    sensors: tuple[Channel, ...]  # those that the model reads
-    environment: tuple[Channel, ...]
-    left_out: tuple[DeadSensor, ...]  # dead in the target when the model was fitted
+    """With a monitor, the row model classifies changes from the baseline, and not readings."""
+
+    columns: tuple[Channel, ...]  # of the source or, without one, of the healthy rows
     settings: Settings
-    account: Account
-    training: TrainingRecord
-    check: SensorCheck
-    centre: Floats  # (sensor,): the source's mean; the parts below work on scaled readings
-    scale: Floats  # (sensor,): the source's deviation
-    effect: EnvironmentEffect | None
-    familiar: FamiliarRows
-    reference_row: Floats  # (sensor,): the reading that verdicts are explained against
-    ensemble: Ensemble
-    expendable: Mask  # (sensor,): the others may outvote it
-    damage_examples: DamageExamples
+    rows: RowModel | None  # with a source
+    monitor: Monitor | None  # with healthy rows that had times
+    gauges: Gauges | None
+    no_baseline: str = ""  # why healthy rows gave none
     fitted_by: str = __version__
 
     @property
-    def row_classifier(self) -> RowClassifier:
-        return RowClassifier(
-            **{field.name: getattr(self, field.name) for field in fields(RowClassifier)}
+    def classes(self) -> Classes:
+        return WITHOUT_SOURCE if self.rows is None else self.rows.classes
+
+    @property
+    def account(self) -> Account:
+        """What the method chose, and why."""
+        return Account("none") if self.rows is None else self.rows.account
+
+    @property
+    def sensors(self) -> tuple[Channel, ...]:
+        return self.monitor.sensors if self.monitor else self.rows.sensors if self.rows else ()
+
+    @property
+    def environment(self) -> tuple[Channel, ...]:
+        return (
+            self.monitor.conditions if self.monitor else self.rows.environment if self.rows else ()
         )
+
+    @property
+    def left_out(self) -> tuple[DeadSensor, ...]:
+        return () if self.rows is None else self.rows.left_out
+
+    @property
+    def cautions(self) -> tuple[str, ...]:
+        return self.account.cautions + (self.monitor.cautions if self.monitor else ())
 
     def describe(self) -> list[tuple[str, str]]:
         """Labelled lines of text about the model."""
-        training, account, settings = self.training, self.account, self.settings
-        rows = f"{training.source_rows} source, {training.target_rows} target"
-        facts = [
-            ("Model", f"damage diagnosis, fitted by tiebeam {self.fitted_by}"),
-            ("Method", f"{settings.method}, seed {settings.seed}"),
-            ("Networks", f"{settings.members}, of {settings.steps} steps each"),
-            ("Classes", self.classes.describe()),
-            ("Sensors", list_names((sensor.heading for sensor in self.sensors), most=24)),
-            (
-                "Left out",
-                describe_dead(self.left_out, training.target_rows or training.healthy_rows),
-            ),
-            ("Environment", list_names(channel.heading for channel in self.environment)),
-            ("Rows", f"{rows}, {training.healthy_rows} known to be healthy"),
-            ("Alignment", account.alignment),
-            ("Adversary", _describe_adversary(account)),
-        ]
-        if account.shares is not None:
-            pairs = zip(self.classes.names, account.shares, strict=True)
-            facts.append(("Target shares", ", ".join(f"{n} {share:.0%}" for n, share in pairs)))
-        if training.held_out is not None:
-            accuracy = f"{training.held_out.balanced_accuracy:.2f}"
-            facts.append(("Source check", f"balanced accuracy {accuracy} on held-out source rows"))
-        facts += [("" if i else "Why", reason) for i, reason in enumerate(account.reasons)]
-        facts += [("Caution", caution) for caution in account.cautions]
+        facts = [("Model", f"damage diagnosis, fitted by tiebeam {self.fitted_by}")]
+        if self.monitor is not None:
+            facts += self.monitor.describe(self.settings.false_alarms_a_year)
+        elif self.classes.has_healthy:
+            why = self.no_baseline or "a new fit on healthy rows that have times would add one"
+            facts.append(("Baseline", f"none, so drift and weather can read as damage: {why}"))
+        if self.gauges is not None:
+            names = list_names(channel.name for channel in self.gauges.resistances)
+            facts.append(("Resistances", f"{names}, with the gauge factor {self.gauges.factor:g}"))
+        if self.rows is None:
+            facts.append(("Sensors", list_names((s.heading for s in self.sensors), most=24)))
+            facts.append(("Classes", "none, for want of a source: changes are found, not graded"))
+        else:
+            facts += self.rows.describe(self.settings)
         return [(label, text) for label, text in facts if text]
 
     def __repr__(self) -> str:
         sizes = f"{len(self.sensors)} sensors, {len(self.classes)} classes"
         return f"<DiagnosisModel: {self.settings.method}, {sizes}>"
-
-
-def _describe_adversary(account: Account) -> str:
-    if not account.adversarial_weight:
-        return "none"
-    return f"weight {account.adversarial_weight:.2g}, conditioning: {account.conditioning}"

@@ -1,147 +1,256 @@
 """From a model and new rows to a diagnosis."""
 
+from dataclasses import dataclass, field
+from typing import Any
+
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
 
 from tiebeam.data.observations import Observations
-from tiebeam.diagnosis.arrays import Floats, Mask, blocks, softmax
-from tiebeam.diagnosis.baseline.conditions import without_error_codes
-from tiebeam.diagnosis.faults.failed_readings import (
-    DeadSensor,
-    Fault,
-    describe_dead,
-    enough_left,
-    frozen_rows,
-    list_dead,
-    standing_still,
-)
-from tiebeam.diagnosis.faults.hidden_damage import BLIND, with_doubt
-from tiebeam.diagnosis.faults.row_classifier import FLAGGED
-from tiebeam.diagnosis.inputs.columns import check_same_bands, scaled_readings, select
+from tiebeam.diagnosis.arrays import Integers
+from tiebeam.diagnosis.baseline.model import Baseline
+from tiebeam.diagnosis.baseline.series import DAY_S, Series
+from tiebeam.diagnosis.faults.failed_readings import DeadSensor, Fault, describe_dead, list_dead
+from tiebeam.diagnosis.faults.frozen import frozen_in
+from tiebeam.diagnosis.inputs.columns import check_same_bands, select, warn_of_unused
+from tiebeam.diagnosis.inputs.log import Log
+from tiebeam.diagnosis.inputs.structures import structures_of
+from tiebeam.diagnosis.inputs.times import TimeAxis
 from tiebeam.diagnosis.model import DiagnosisModel
-from tiebeam.diagnosis.networks.ensemble import verdict_directions
+from tiebeam.diagnosis.monitoring.follow import Follower
+from tiebeam.diagnosis.monitoring.survey import continues
 from tiebeam.diagnosis.results.diagnosis import Diagnosis
-from tiebeam.errors import DataError, list_names, warn
+from tiebeam.diagnosis.results.events import Event
+from tiebeam.diagnosis.results.history import History
+from tiebeam.diagnosis.results.states import NO_HISTORY, UNKNOWN, LatestState, run_starts
+from tiebeam.diagnosis.results.verdicts import Verdicts
+from tiebeam.diagnosis.rows.classify import classify, try_rows
+from tiebeam.diagnosis.rows.course import Course
+from tiebeam.errors import DataError, SettingsError, list_names, warn
+from tiebeam.option_names import option
 
-_DRIVERS = 3
+_ADRIFT = "the readings lie too far from the source to tell an offset from damage"
+_EXPORT_DELAY_S = DAY_S  # the newest export is always a little old
 
 
-def diagnose_rows(model: DiagnosisModel, table: Observations, explain: bool = True) -> Diagnosis:
-    """Diagnose each row by itself, once readings of failed sensors are set aside.
+def diagnose_table(
+    model: DiagnosisModel,
+    table: Observations,
+    log: Log | None = None,
+    as_of: object = None,
+    explain: bool = True,
+) -> Diagnosis:
+    """Follow each structure that has a baseline, and classify any other row by itself.
 
-    Without `explain` it is faster, and names no driving sensors.
+    `as_of` is the time that the latest states are for, if not the last row's. Without `explain`
+    it is faster, and names no driving sensors.
     """
     check_same_bands(table, model.columns)
-    values, conditions = select(table, model.sensors), select(table, model.environment)
-    if model.effect is not None:
-        conditions = without_error_codes(conditions, model.effect.low, model.effect.high)
-    faults = model.check.find(values)
-    usable = enough_left(faults)
-    condition_faults = np.where(np.isnan(conditions), Fault.MISSING, Fault.NONE).astype(np.int8)
-    is_still, is_blind = standing_still(conditions), np.zeros(len(table), bool)
-    probabilities = np.full((len(table), len(model.classes)), np.nan)
-    novelty = np.full(len(table), FLAGGED)
-    drivers = np.full((len(table), _DRIVERS), -1, np.int32)
-    influence = np.zeros((len(model.classes), len(model.sensors)))
-    positions = np.flatnonzero(usable)
-    for block in blocks(len(positions), len(model.sensors)):
-        rows = positions[block]
-        scaled = scaled_readings(values[rows], faults[rows] != 0, model.centre, model.scale)
-        stuck = model.row_classifier.misleading(scaled, conditions[rows], is_still[rows])
-        condition_faults[rows] = np.where(stuck, Fault.STUCK, condition_faults[rows])
-        believed = np.where(stuck, np.nan, conditions[rows])
-        readings, novelty[rows], chances, odd = model.row_classifier.verdicts(scaled, believed)
-        faults[rows] = np.where(odd, Fault.OUTVOTED, faults[rows])
-        gaps = np.hstack([faults[rows], condition_faults[rows]]) != 0
-        hidden = model.row_classifier.hidden(gaps, chances)
-        chances, is_blind[rows] = with_doubt(chances, hidden), hidden.max(axis=1) > BLIND
-        probabilities[rows] = _softened(chances, novelty[rows])
-        if explain:
-            verdicts = probabilities[rows].argmax(axis=1)
-            shares = _sensor_shares(model, readings, verdicts, faults[rows] != 0)
-            drivers[rows, : shares.shape[1]] = _strongest(shares)
-            influence += np.eye(len(model.classes))[verdicts].T @ shares
-    dead_sensors = _report_faults(model, table, faults, condition_faults, usable)
-    if is_blind.any():
-        warn(
-            f"{table.source}: {is_blind.sum()} rows look healthy, but the sensors that work "
-            "would miss some class of damage. They are marked unfamiliar. Repair the others."
-        )
-    if frozen := frozen_rows(values):
-        warn(f"{table.source}: {frozen} rows in a row are equal. Check that the logger runs.")
-    for caution in model.account.cautions:
+    table = table if model.gauges is None else model.gauges.as_strain(table)
+    warn_of_unused([table], model.columns + model.environment)
+    work = _Work(model, table, log, as_of)
+    structures = work.structures()
+    alone = np.ones(len(table), bool)
+    reasons = [work.follow(group, rows, len(structures), alone) for group, rows in structures]
+    work.classify(np.flatnonzero(alone), explain)
+    for (group, rows), reason in zip(structures, reasons, strict=True):
+        if reason is not None:
+            work.follow_without_baseline(group, rows, reason)
+    found = work.verdicts
+    dead_sensors = _report_faults(model, table, found, has_states=bool(structures))
+    for caution in model.cautions:
         warn(caution)
-    # Such a reading may come from a crack through the sensor, so a person should look.
-    is_wild = (faults == Fault.OUT_OF_RANGE) | (faults == Fault.OUTVOTED)
-    novelty = np.maximum(novelty, FLAGGED * (is_wild.any(axis=1) | is_blind))
     return Diagnosis(
         ranking=model.classes,
-        ranked_probabilities=probabilities,
-        novelty=novelty,
+        is_graded=model.rows is not None,
+        ranked_probabilities=found.probabilities,
+        novelty=found.novelty,
         sensors=tuple(sensor.name for sensor in model.sensors),
-        drivers=drivers,
-        sensor_influence=influence / np.maximum(influence.sum(axis=1, keepdims=True), 1e-12),
-        dead=faults != Fault.NONE,
+        drivers=found.drivers,
+        sensor_influence=found.influence / np.maximum(found.influence.sum(1, keepdims=True), 1e-12),
+        dead=found.faults[:, : len(model.sensors)] != Fault.NONE,
         dead_sensors=dead_sensors,
         groups=table.groups,
         times=table.times,
         source=table.source,
+        states=work.states if structures else None,
+        state_starts=work.state_starts,
+        latest=tuple(work.latest),
+        events=tuple(work.events),
+        histories=tuple(work.histories),
     )
 
 
-def _report_faults(
-    model: DiagnosisModel,
-    table: Observations,
-    faults: NDArray[np.int8],
-    condition_faults: NDArray[np.int8],
-    usable: Mask,
-) -> tuple[DeadSensor, ...]:
-    dead = list_dead(faults, model.sensors)
-    if not usable.any():
-        raise DataError(
-            f"{table.source} has too few working sensors: {describe_dead(dead, len(table))}. "
-            f"At least half of the model's {len(model.sensors)} are needed. Check the sensors "
-            f"and the column names ({list_names(c.name for c in table.channels)})."
+@dataclass(eq=False)
+class _Work:
+    """A diagnosis, as its structures are gone through."""
+
+    model: DiagnosisModel
+    table: Observations
+    log: Log | None
+    as_of: object
+    latest: list[LatestState] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
+    histories: list[History] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        model, table = self.model, self.table
+        self.values, self.conditions = (
+            select(table, model.sensors),
+            select(table, model.environment),
         )
-    dead += list_dead(condition_faults, model.environment)
-    if dead:
+        self.verdicts = Verdicts.none(
+            len(table), len(model.classes), len(model.sensors), len(model.environment)
+        )
+        self.states, self.state_starts = np.full((2, len(table)), NO_HISTORY)
+        self.axis = TimeAxis.of(table)
+        if self.axis is None and (self.as_of is not None or model.rows is None):
+            need = "A model without a source" if model.rows is None else option("as-of")
+            raise DataError(
+                f"{need} needs times, and {table.source} has none. Add a column 'time' of dates, "
+                "or of numbers with a unit, as in 'time [h]'."
+            )
+        if self.log is not None and model.monitor is None:
+            raise SettingsError(
+                f"{option('log')} needs a model with a baseline. Fit one on {option('healthy')} "
+                "rows that have times."
+            )
+        self.now_s = -np.inf
+        if self.axis is not None:
+            self.times_s = self.axis.seconds(table.times)
+            if self.as_of is not None:
+                self.now_s = self.axis.parse(self.as_of, option("as-of")) - _EXPORT_DELAY_S
+
+    def structures(self) -> list[tuple[Any, Integers]]:
+        """None, without ordered classes and times that can be put in order."""
+        times = self.table.times
+        if times is None or not self.model.classes.is_ordered:
+            return []
+        if pd.api.types.infer_dtype(times) in ("string", "mixed", "mixed-integer"):
+            return []
+        structures = structures_of(self.table.groups, times)
+        if self.log is not None:
+            self.log.check_groups([group for group, _ in structures])
+        return structures
+
+    def follow(self, group: Any, rows: Integers, count: int, alone: np.ndarray) -> str | None:
+        """Follow a structure from its baseline, and clear its rows in `alone`.
+
+        Otherwise it returns why its state is unknown, or "" if its rows can give one.
+        """
+        monitor, axis = self.model.monitor, self.axis
+        if monitor is None:
+            return _ADRIFT if self.model.account.is_adrift else ""
+        if axis is None or axis.is_dated != monitor.is_dated:
+            wanted = "dates" if monitor.is_dated else "numbers with a unit"
+            return f"its times are not {wanted}, as the baseline's are"
+        if (baseline := monitor.baseline_of(group, count)) is None:
+            return "it has no baseline among the healthy rows"
+        is_early = self.times_s[rows] < baseline.grid.origin_s
+        if is_early.all():
+            return "its rows come before the baseline"
+        own = rows[~is_early]
+        series = Series(self.times_s[own], self.values[own], self.conditions[own])
+        if not continues(baseline, series):
+            return "its rows differ from the healthy rows of the same times"
+        entries = (
+            []
+            if self.log is None
+            else self.log.entries(
+                group, monitor.sensors, monitor.conditions, axis, baseline.grid.cell_s
+            )
+        )
+        follower = Follower(monitor, self.model.rows, self.model.classes, axis)
+        verdicts, states, latest, history = follower.follow(
+            baseline, series, group, entries, self.now_s
+        )
+        self.verdicts.put(own, verdicts)
+        alone[own] = False
+        self._keep(
+            rows, np.append(np.full(is_early.sum(), UNKNOWN), states), latest, history.events
+        )
+        self.histories.append(history)
+        return None
+
+    def classify(self, rows: Integers, explain: bool) -> None:
+        model = self.model
+        if not len(rows) or model.rows is None:
+            return
+        values, conditions = self.values[rows], self.conditions[rows]
+        table = self.table.take_rows(rows)
+        frozen = np.hstack([frozen_in(table, values), frozen_in(table, conditions)])
+        if model.monitor is not None:
+            for baseline, own in self._nearest_baselines(rows):
+                values[own] = baseline.changes_of(values[own], conditions[own])
+            conditions, frozen = conditions[:, :0], frozen[:, : values.shape[1]]
+        self.verdicts.put(rows, classify(model.rows, values, conditions, frozen, explain))
+
+    def _nearest_baselines(self, rows: Integers) -> list[tuple[Baseline, np.ndarray]]:
+        """A row of an unknown structure is measured from the first baseline."""
+        assert self.model.monitor is not None
+        baselines, groups = self.model.monitor.baselines, self.table.groups
+        names = np.full(len(rows), "") if groups is None else groups[rows].astype(str)
+        known = pd.Index([baseline.group for baseline in baselines]).get_indexer(pd.Index(names))
+        return [(baseline, np.maximum(known, 0) == n) for n, baseline in enumerate(baselines)]
+
+    def follow_without_baseline(self, group: Any, rows: Integers, reason: str) -> None:
+        assert self.table.times is not None
+        if reason and self.model.monitor is not None:
+            subject = self.table.source if group is None else f"{self.table.source}: '{group}'"
+            warn(f"{subject} gets no state, because {reason}.")
+        course = Course(group, self.model.classes, self.table.times[rows], self.axis)
+        found = self.verdicts
+        self._keep(
+            rows,
+            *course.follow(found.probabilities[rows], found.novelty[rows] > 1, reason, self.now_s),
+        )
+
+    def _keep(
+        self, rows: Integers, states: Integers, latest: LatestState, events: tuple[Event, ...]
+    ) -> None:
+        self.states[rows], self.state_starts[rows] = states, rows[run_starts(states)]
+        self.latest.append(latest)
+        self.events += events
+
+
+def _report_faults(
+    model: DiagnosisModel, table: Observations, found: Verdicts, has_states: bool
+) -> tuple[DeadSensor, ...]:
+    """A row without any verdict is an outage, and no fault of each of its sensors."""
+    usable, columns = ~np.isnan(found.probabilities[:, 0]), model.sensors + model.environment
+    present = {channel.key for channel in table.channels}
+    is_absent = 2 * sum(sensor.key in present for sensor in model.sensors) < len(model.sensors)
+    if is_absent or not (usable.any() or has_states):
+        missing = np.where(np.isnan(select(table, columns)), Fault.MISSING, found.faults)
+        dead = describe_dead(list_dead(missing.astype(np.int8), columns), len(table))
+        raise DataError(
+            f"{table.source} has too few working sensors: {dead}. At least half of the model's "
+            f"{len(model.sensors)} are needed. Check the sensors and the column names "
+            f"({list_names(c.name for c in table.channels)})."
+        )
+    dead_sensors = list_dead(found.faults[usable], columns)
+    if dead_sensors:
         warn(
-            f"{table.source}: {describe_dead(dead, len(table))}. "
+            f"{table.source}: {describe_dead(dead_sensors, int(usable.sum()))}. "
             "The diagnosis rests on the other sensors."
         )
-    if not usable.all():
+    if (unread := ~usable & found.faults.any(axis=1)).any():
         warn(
-            f"{table.source}: {(~usable).sum()} rows, the first being data row "
-            f"{usable.argmin() + 1}, have too few working sensors and get no verdict."
+            f"{table.source}: {unread.sum()} rows, the first being data row {unread.argmax() + 1}, "
+            "have too few working sensors and get no verdict."
         )
-    return dead
-
-
-def _sensor_shares(
-    model: DiagnosisModel, readings: Floats, verdicts: NDArray[np.intp], dead: Mask
-) -> Floats:
-    """Each working sensor's share (row, sensor) in the push toward the row's verdict."""
-    directions = verdict_directions(verdicts, len(model.classes), model.classes.has_healthy)
-    rows, push = directions.any(axis=1), np.zeros(readings.shape)
-    push[rows] = model.ensemble.contributions(readings[rows], model.reference_row, directions[rows])
-    push = np.maximum(push, 0) * ~dead
-    return np.asarray(push / np.maximum(push.sum(axis=1, keepdims=True), 1e-12))
+    if found.is_blind.any():
+        warn(
+            f"{table.source}: {found.is_blind.sum()} rows look healthy, but the sensors that work "
+            "would miss some class of damage. They are marked unfamiliar. Repair the others."
+        )
+    return dead_sensors
 
 
 def try_out(model: DiagnosisModel) -> None:
-    """Networks that don't fit together fail here, not halfway through a diagnosis."""
-    conditions = np.full((1, len(model.environment)), np.nan)
-    readings, _ = model.row_classifier.complete(np.zeros((1, len(model.sensors))), conditions)
-    probabilities = model.ensemble.probabilities(readings)
-    if probabilities.shape[1] != len(model.classes) or np.isnan(probabilities).any():
-        raise ValueError("the networks don't give a probability for each class")
-
-
-def _softened(probabilities: Floats, novelty: Floats) -> Floats:
-    """A network is surest where it has seen least, so confidence falls with novelty past 1."""
-    return softmax(np.log(probabilities + 1e-6) / np.sqrt(np.maximum(novelty, 1))[:, None])
-
-
-def _strongest(shares: Floats) -> NDArray[np.intp]:
-    top = np.argsort(-shares, axis=1)[:, :_DRIVERS]
-    return np.where(np.take_along_axis(shares, top, axis=1) > 0, top, -1)
+    """Parts that don't fit together fail here, not halfway through a diagnosis."""
+    model.describe()
+    if model.rows is not None:
+        try_rows(model.rows)
+    for baseline in model.monitor.baselines if model.monitor else ():
+        baseline.cells(baseline.healthy.take(slice(8)))

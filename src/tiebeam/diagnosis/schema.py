@@ -1,15 +1,18 @@
 """What the file of a diagnosis model holds. The keys here are the format."""
 
-from tiebeam.diagnosis.baseline.conditions import EnvironmentEffect
 from tiebeam.diagnosis.faults.failed_readings import DeadSensor, SensorCheck
 from tiebeam.diagnosis.faults.familiar_rows import FamiliarRows
 from tiebeam.diagnosis.faults.hidden_damage import DamageExamples
 from tiebeam.diagnosis.inputs.classes import Classes
+from tiebeam.diagnosis.inputs.conditions import EnvironmentEffect
+from tiebeam.diagnosis.inputs.resistance import Gauges
 from tiebeam.diagnosis.model import DiagnosisModel
+from tiebeam.diagnosis.monitoring.schema import MONITOR
 from tiebeam.diagnosis.networks.ensemble import Ensemble
 from tiebeam.diagnosis.predict import try_out
 from tiebeam.diagnosis.results.account import Account, FeatureMap, TrainingRecord
 from tiebeam.diagnosis.results.scores import Scores
+from tiebeam.diagnosis.rows.model import RowModel
 from tiebeam.diagnosis.settings import Settings
 from tiebeam.io.model_file.codec import (
     COUNT,
@@ -35,6 +38,8 @@ _SETTINGS = Record(
     steps=COUNT,
     adversarial_weight=Maybe(NUMBER),
     environment=Many(TEXT),
+    false_alarms_a_year=Part(NUMBER, if_absent=0.02),
+    gauge_factor=Part(Maybe(NUMBER), if_absent=None),
 )
 _ACCOUNT = Record(
     Account,
@@ -44,6 +49,7 @@ _ACCOUNT = Record(
     reasons=Many(TEXT),
     shares=Maybe(Array("class")),
     cautions=Many(TEXT),
+    is_adrift=FLAG,
 )
 _SCORES = Record(
     Scores,
@@ -79,7 +85,6 @@ _SENSOR_CHECK = Record(
     SensorCheck,
     low=Array("sensor"),
     high=Array("sensor"),
-    avoids_zero=Array("sensor", kinds="b"),
     repeating_channels=Array("repeating value", kinds="i"),
     repeating_values=Array("repeating value"),
 )
@@ -111,14 +116,12 @@ _ENSEMBLE = Record(
 _DAMAGE_EXAMPLES = Record(
     DamageExamples, rows=Array("example", "sensor"), labels=Array("example", kinds="i")
 )
-_MODEL = Record(
-    DiagnosisModel,
+_ROWS = Record(
+    RowModel,
     classes=Record(Classes, labels=Labels("class"), has_healthy=FLAG, is_ordered=FLAG),
-    columns=Many(CHANNEL),
     sensors=Many(CHANNEL, "sensor"),
     environment=Many(CHANNEL, "condition"),
     left_out=Many(Record(DeadSensor, name=TEXT, fault=TEXT, rows=COUNT)),
-    settings=_SETTINGS,
     account=_ACCOUNT,
     training=_TRAINING,
     sensor_check=Part(_SENSOR_CHECK, attribute="check"),
@@ -130,6 +133,23 @@ _MODEL = Record(
     ensemble=_ENSEMBLE,
     expendable=Array("sensor", kinds="b"),
     damage_examples=_DAMAGE_EXAMPLES,
+)
+_GAUGES = Record(
+    Gauges,
+    resistances=Many(CHANNEL, "gauge"),
+    strains=Many(CHANNEL, "gauge"),
+    factor=NUMBER,
+    healthy_resistance=Array("gauge"),
+    healthy_strain=Array("gauge"),
+)
+_MODEL = Record(
+    DiagnosisModel,
+    columns=Many(CHANNEL),
+    settings=_SETTINGS,
+    rows=Maybe(_ROWS),
+    monitor=Part(Maybe(MONITOR), if_absent=None),
+    gauges=Part(Maybe(_GAUGES), if_absent=None),
+    no_baseline=Part(TEXT, if_absent=""),
     fitted_by=TEXT,
 )
 

@@ -17,6 +17,8 @@ class Settings:
     steps: int = 3000  # for each network
     adversarial_weight: float | None = None  # None leaves it to the method
     environment: tuple[str, ...] = ()  # columns whose effect is removed
+    false_alarms_a_year: float = 0.02  # that a baseline's limits allow
+    gauge_factor: float | None = None  # of the columns that hold resistances
 
     def __post_init__(self) -> None:
         for name, (low, high) in _RANGES.items():
@@ -28,6 +30,12 @@ class Settings:
         weight: object = self.adversarial_weight
         if weight is not None and not (isinstance(weight, Real) and 0 <= float(weight) <= 100):
             raise SettingsError(f"The adversarial weight is {weight!r}. Give 0 to 100.")
+        rate: object = self.false_alarms_a_year
+        if not (isinstance(rate, Real) and 1e-6 <= float(rate) <= 100):
+            raise SettingsError(f"The rate of false alarms is {rate!r}. Give 1e-6 to 100 a year.")
+        factor: object = self.gauge_factor
+        if factor is not None and not (isinstance(factor, Real) and 0 < abs(float(factor)) < 1e9):
+            raise SettingsError(f"The gauge factor is {factor!r}. Give a number other than 0.")
 
 
 def environment_names(given: Sequence[str] | None) -> tuple[str, ...]:

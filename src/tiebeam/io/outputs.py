@@ -1,14 +1,14 @@
 """Where a command may write. An output never costs the user an input, or a file of another kind."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from tiebeam.data.channel import name_key
 from tiebeam.errors import SettingsError
 from tiebeam.io.atomic import PathLike, check_is_file
-from tiebeam.io.model_file.signature import check_replaceable, holds_model
+from tiebeam.io.model_file.signature import MODEL_SUFFIX, check_replaceable, holds_model
 from tiebeam.io.suffixes import is_data_name
 
 
@@ -42,6 +42,13 @@ def check_outputs(
                 "in. Choose another place."
             )
         taken.add(_identity(target))
+
+
+def with_contents(paths: Sequence[Path | None]) -> list[Path]:
+    """The paths, and the tables in those that are folders: no output may replace one."""
+    given = [path for path in paths if path is not None]
+    inside = (entry for path in given if path.is_dir() for entry in path.iterdir())
+    return given + [entry for entry in inside if entry.suffix != MODEL_SUFFIX]
 
 
 def _real(path: PathLike) -> Path:

@@ -1,5 +1,6 @@
 """Every figure of the reports. Each takes an optional `ax`, and returns the axes it drew on."""
 
+from tiebeam.report.diagnosis.history_figures import plot_sensor, plot_statistic
 from tiebeam.report.diagnosis.model_figures import (
     plot_confusion,
     plot_diagnosis_scores,
@@ -50,10 +51,12 @@ __all__ = [
     "plot_placement",
     "plot_probabilities",
     "plot_sensing_scores",
+    "plot_sensor",
     "plot_sensor_influence",
     "plot_sensor_sets",
     "plot_shares_by_method",
     "plot_spectrum",
+    "plot_statistic",
     "plot_strains",
     "plot_training_errors",
     "plot_training_steps",

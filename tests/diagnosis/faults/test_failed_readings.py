@@ -29,7 +29,7 @@ def test_a_dead_sensor_is_named_and_does_not_read_as_damage(fitted, failure):
     assert not frame["drivers"].str.contains("s1|s2").any()
 
 
-@pytest.mark.parametrize("failure", ["NaN", "error code", "zero"])
+@pytest.mark.parametrize("failure", ["NaN", "error code"])
 def test_one_row_is_enough_to_set_an_impossible_reading_aside(fitted, target, failure):
     with pytest.warns(TiebeamWarning):
         found, missing = (
@@ -64,8 +64,17 @@ def test_coarse_readings_flags_and_repeated_rows_are_no_faults(source):
     with warnings.catch_warnings(action="error"):
         for table in (healthy.round(0), healthy.round(1)):
             assert not classifier.diagnose(table).dead.any()
-    with pytest.warns(TiebeamWarning, match="80 rows in a row are equal"):
-        assert not classifier.diagnose(pd.concat([healthy[:1]] * 80)).dead.any()
+        copies = pd.concat([healthy[:1]] * 80)
+        assert not classifier.diagnose(copies).dead.any()
+    with pytest.warns(TiebeamWarning, match="no verdict"):  # with times, the logger has frozen
+        assert (classifier.diagnose(copies.assign(time=range(80))).verdicts < 0).all()
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_sound_gauge_may_read_exactly_zero(source):
+    lowered = source.assign(s1=source["s1"] - 48)
+    classifier = DamageClassifier(**QUICK).fit(lowered)
+    assert not classifier.diagnose(lowered[:1].assign(s1=0.0)).dead.any()
 
 
 @pytest.mark.parametrize("code", [0.0, -9999.0])

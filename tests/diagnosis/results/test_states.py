@@ -7,21 +7,29 @@ from diagnosis_tables import readings
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tiebeam.diagnosis.results.states import StateChange, follow_states
+from tiebeam.diagnosis.results.states import StateChange, rising_states
 
 
 @given(st.integers(0, 10_000), st.integers(1, 9))
-def test_the_path_is_the_best_of_all_that_never_heal(seed, length):
-    probabilities = np.random.default_rng(seed).dirichlet([0.1] * 3, length)
-    evidence = np.log(np.maximum(probabilities, 0.02))
+def test_two_classes_get_the_best_of_all_paths_that_never_heal(seed, length):
+    probabilities = np.random.default_rng(seed).dirichlet([0.1] * 2, length)
+    evidence = np.log(np.clip(probabilities, 0.02, 0.98))
 
     def worth(path):
         return evidence[np.arange(length), path].sum() - 4 * np.count_nonzero(np.diff(path))
 
-    best = max(worth(list(path)) for path in combinations_with_replacement(range(3), length))
-    states = follow_states(probabilities, None, np.arange(length))[0]
-    assert (np.diff(states) >= 0).all()
-    assert worth(states) == pytest.approx(best)
+    best = max(worth(list(path)) for path in combinations_with_replacement(range(2), length))
+    assert worth(rising_states(probabilities)) == pytest.approx(best)
+
+
+@given(st.integers(0, 10_000))
+def test_a_state_never_heals(seed):
+    assert (np.diff(rising_states(np.random.default_rng(seed).dirichlet([0.1] * 4, 30))) >= 0).all()
+
+
+def test_a_probability_that_is_split_between_two_damages_is_damage():
+    probabilities = np.array([[0.98, 0.01, 0.01]] * 20 + [[0.36, 0.33, 0.31]] * 20)
+    assert list(rising_states(probabilities)) == [0] * 20 + [1] * 20
 
 
 def test_each_structure_gets_its_own_history_whatever_the_order_of_the_rows(fitted):

@@ -1,1 +1,1 @@
-"""A structure's own normal behaviour."""
+"""A structure's own normal behaviour over time, and the tests for a departure from it."""

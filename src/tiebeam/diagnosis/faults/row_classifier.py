@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from tiebeam.diagnosis.arrays import Floats, Integers, Mask
-from tiebeam.diagnosis.baseline.conditions import EnvironmentEffect
 from tiebeam.diagnosis.faults.familiar_rows import FamiliarRows
 from tiebeam.diagnosis.faults.hidden_damage import DamageExamples
 from tiebeam.diagnosis.faults.loose_sensors import outvoted
 from tiebeam.diagnosis.inputs.classes import Classes
+from tiebeam.diagnosis.inputs.conditions import EnvironmentEffect
 from tiebeam.diagnosis.networks.ensemble import Ensemble
+from tiebeam.diagnosis.results.verdicts import UNFAMILIAR
 
-FLAGGED = 2.0  # a novelty that marks a row unfamiliar for a reason other than its distance
 _WEATHER_FIRST = 0.1  # in novelty
 _NEARLY_ALL = 0.9
 
@@ -91,7 +91,7 @@ class RowClassifier:
             fits = [self._implausibility(scaled[rows] - self.effect.on(g)) for g in guesses]
             conditions[rows] = guesses[np.argmin(fits, axis=0), np.arange(len(rows))]
         readings, novelty = self.familiar.complete(scaled - self.effect.on(conditions))
-        return readings, np.maximum(novelty, FLAGGED * self.effect.is_far_outside(conditions))
+        return readings, np.maximum(novelty, UNFAMILIAR * self.effect.is_far_outside(conditions))
 
     def _implausibility(self, scaled: Floats) -> Floats:
         """Novelty, and a little more for damage: weather is the commoner cause."""

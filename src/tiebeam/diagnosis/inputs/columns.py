@@ -1,16 +1,20 @@
 """A table's values in the order and the units of a model's channels."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from tiebeam.data.channel import Channel
 from tiebeam.data.observations import Observations
 from tiebeam.data.units import convert
 from tiebeam.diagnosis.arrays import Floats, Mask
-from tiebeam.errors import DataError
+from tiebeam.errors import DataError, list_names, warn
 from tiebeam.option_names import option
 from tiebeam.spectral.feature_names import is_band
+
+_FAR_IN_RANGES = 100
 
 
 def select(table: Observations, channels: Sequence[Channel]) -> Floats:
@@ -44,3 +48,34 @@ def scaled_readings(values: Floats, is_dead: Mask, centre: Floats, scale: Floats
     # The limit only keeps squares finite: such a row is unfamiliar long before.
     reach = 1e9 * scale
     return np.where(is_dead, np.nan, np.clip(values - centre, -reach, reach) / scale)
+
+
+def only(table: Observations, channels: Sequence[Channel]) -> Observations:
+    return replace(table, features=select(table, channels), channels=tuple(channels))
+
+
+def warn_of_unused(tables: Sequence[Observations | None], used: Sequence[Channel]) -> None:
+    keys = {channel.key for channel in used}
+    for table in filter(None, tables):
+        if unused := [channel.name for channel in table.channels if channel.key not in keys]:
+            warn(
+                f"{table.source}: {list_names(unused)} not used, being no sensor or condition of "
+                f"the model. A condition is named with {option('environment')} at the fit."
+            )
+
+
+def check_same_scale(table: Observations, source: Observations, also_with_units: bool) -> None:
+    """Refuse readings that are, in most columns, of another order than any in the source."""
+    middles = pd.DataFrame(select(table, source.channels)).median().to_numpy()
+    unit_by_key = {channel.key: channel.unit for channel in table.channels}
+    is_open = [also_with_units or not unit_by_key.get(c.key) for c in source.channels]
+    reach = _FAR_IN_RANGES * np.ptp(source.features, axis=0)
+    is_far = (abs(middles - source.features.mean(axis=0)) > reach) & (reach > 0) & is_open
+    if 2 * is_far.sum() > (~np.isnan(middles)).sum():
+        column = int(is_far.argmax())
+        raise DataError(
+            f"{table.source}: '{source.channels[column].name}' reads about {middles[column]:.3g}, "
+            f"and in the source {source.features[:, column].mean():.3g}. State the unit in the "
+            f"headings. For resistances, give {option('gauge-factor')}; for an offset, "
+            f"{option('healthy')} rows with times."
+        )

@@ -17,7 +17,8 @@ from tiebeam.diagnosis.faults.failed_readings import (
     loose_sensors,
 )
 from tiebeam.diagnosis.faults.familiar_rows import fill_gaps
-from tiebeam.diagnosis.inputs.columns import check_same_bands, scaled_readings, select
+from tiebeam.diagnosis.faults.frozen import frozen_in
+from tiebeam.diagnosis.inputs.columns import scaled_readings, select
 from tiebeam.errors import DataError, list_names, warn
 from tiebeam.option_names import option
 
@@ -58,10 +59,8 @@ def prepare(
     rng: np.random.Generator,
 ) -> Prepared:
     """Match the columns, set failed sensors aside, and draw a bounded sample of the rows."""
-    for table in filter(None, (target, healthy)):
-        check_same_bands(table, source.channels)
     environment = _environment_channels(environment_names, source, [target, healthy])
-    sensors = _varying_sensors(source, environment)
+    sensors = varying_sensors(source, environment)
     limit = int(np.clip(_MOST_VALUES // len(sensors), 2000, _MOST_ROWS))
     source_rows = sample_by_class(labels, limit, rng)
     source = source.take_rows(source_rows)
@@ -75,7 +74,7 @@ def prepare(
     def readings(table: Observations | None, values: Floats) -> ScaledRows:
         if table is None:
             return ScaledRows(values, np.empty((0, len(environment))))
-        faults = check.find(values)
+        faults = check.find(values, frozen_in(table, values))
         usable = enough_left(faults)
         if usable.sum() < FEWEST_TARGET_ROWS:
             raise DataError(
@@ -112,7 +111,7 @@ def _environment_channels(
     return tuple(channels.values())
 
 
-def _varying_sensors(source: Observations, environment: tuple[Channel, ...]) -> tuple[Channel, ...]:
+def varying_sensors(source: Observations, environment: tuple[Channel, ...]) -> tuple[Channel, ...]:
     if len(source.channels) > MOST_FEATURES:
         raise DataError(
             f"{source.source} has {len(source.channels)} features, and the limit is "
@@ -152,7 +151,7 @@ def _working_sensors(
     if target is None:
         return tuple(s for s, keep in zip(sensors, varies, strict=True) if keep), ()
     values = select(target, sensors)
-    faults = SensorCheck.fit(raw, values).find(values)
+    faults = SensorCheck.fit(raw, values).find(values, frozen_in(target, values))
     faults[(faults == Fault.NONE) & loose_sensors(raw, values)] = Fault.NEAR_ZERO
     is_dead = np.count_nonzero(faults, axis=0) > len(target) / 2
     left_out = list_dead(faults * is_dead, sensors)

@@ -35,11 +35,12 @@ def source_table(
 
 
 def structure_tables(
-    source: Observations, target: Table | None, healthy: Table | None
+    source: Observations | None, target: Table | None, healthy: Table | None
 ) -> tuple[Observations | None, Observations | None]:
+    known = None if source is None else source.channels
     return (
-        None if target is None else as_table(target, source.channels, "X_target"),
-        None if healthy is None else as_table(healthy, source.channels, "X_healthy"),
+        None if target is None else as_table(target, known, "X_target"),
+        None if healthy is None else as_table(healthy, known, "X_healthy"),
     )
 
 

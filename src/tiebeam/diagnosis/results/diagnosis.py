@@ -10,8 +10,20 @@ from numpy.typing import NDArray
 
 from tiebeam.diagnosis.arrays import Floats, Integers, Mask
 from tiebeam.diagnosis.faults.failed_readings import DeadSensor
-from tiebeam.diagnosis.inputs.classes import Classes
-from tiebeam.diagnosis.results.states import StateChange, follow_states
+from tiebeam.diagnosis.inputs.classes import MOST_CLASSES, Classes
+from tiebeam.diagnosis.inputs.structures import structures_of
+from tiebeam.diagnosis.results.events import Event, events_frame
+from tiebeam.diagnosis.results.history import History
+from tiebeam.diagnosis.results.states import (
+    CHANGED,
+    UNKNOWN,
+    LatestState,
+    StateChange,
+    find_state,
+    state_labels,
+)
+from tiebeam.errors import DataError, SettingsError
+from tiebeam.option_names import option
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -19,6 +31,7 @@ class Diagnosis:
     """One row for each row of the table, in its order."""
 
     ranking: Classes  # the healthy class first; class axes and positions below follow it
+    is_graded: bool  # False without a source: a row is then unchanged or changed, and no more
     ranked_probabilities: Floats  # (row, class); NaN in a row with too few working sensors
     novelty: Floats  # (row,): above 1, the row is unlike the source and the fitted target
     sensors: tuple[str, ...]
@@ -29,6 +42,11 @@ class Diagnosis:
     groups: NDArray[Any] | None
     times: NDArray[Any] | None
     source: str  # how messages name the table
+    states: Integers | None  # (row,), as `results.states` has them; None without times or an order
+    state_starts: Integers  # (row,): the row in which its state began, or -1
+    latest: tuple[LatestState, ...]  # one for each structure
+    events: tuple[Event, ...]
+    histories: tuple[History, ...]  # of the structures that have a baseline
 
     def __len__(self) -> int:
         return len(self.ranked_probabilities)
@@ -41,6 +59,8 @@ class Diagnosis:
     @property
     def probabilities(self) -> Floats:
         """(row, class) in the order of `classes_`, as from `predict_proba`."""
+        if not self.is_graded:
+            raise SettingsError("A model without a source has no probabilities. Use its states.")
         return self.ranked_probabilities[:, self.ranking.sorting]
 
     @cached_property
@@ -65,59 +85,88 @@ class Diagnosis:
         return np.bincount(self.verdicts + 1, minlength=len(self.ranking) + 1)[1:]
 
     @property
-    def states(self) -> Integers | None:
-        """Each row's class in the light of its group's whole history, as in `verdicts`.
-
-        None without ordered classes, or without times that can be put in order.
-        """
-        return None if self._history is None else self._history[0]
-
-    @property
     def changes(self) -> tuple[StateChange, ...]:
-        """When each group's state changed."""
-        if self._history is None or self.times is None:
+        """When each group's state changed, apart from stretches in which it was unknown."""
+        if self.states is None or self.times is None:
             return ()
-        states, _, changes = self._history
-        return tuple(
-            StateChange(
-                None if self.groups is None else self.groups[row],
-                self.times[row],
-                *self.ranking.labels[states[[previous, row]]],
-            )
-            for previous, row in changes
-        )
+        changes = []
+        for group, rows in structures_of(self.groups, self.times):
+            rows = rows[self.states[rows] != UNKNOWN]
+            labels = state_labels(self.ranking, self.states[rows])
+            changes += [
+                StateChange(group, self.times[rows[n + 1]], labels[n], labels[n + 1])
+                for n in np.flatnonzero(np.diff(self.states[rows]))
+            ]
+        return tuple(changes)
 
     @property
     def latest_states(self) -> pd.DataFrame:
-        """One row for each structure that has a history: `group`, `state` and `state_since`."""
-        frame = self.to_frame()
-        if "state" not in frame:
-            return pd.DataFrame(columns=["group", "time", "state", "state_since"])
-        frame = frame.dropna(subset="state").sort_values("time", kind="stable")
-        last = frame.assign(group=frame.get("group")).drop_duplicates("group", keep="last")
-        return last.sort_index()[["group", "time", "state", "state_since"]].reset_index(drop=True)
+        """A row for each structure: `group`, `state`, `state_since`, `last_reading`, `reason`."""
+        columns = ["group", "state", "state_since", "last_reading", "reason"]
+        return pd.DataFrame(self._latest_rows(), columns=columns)
 
-    @cached_property
-    def _history(self) -> tuple[Integers, Integers, list[tuple[int, int]]] | None:
-        if self.times is None or not self.ranking.is_ordered:
-            return None
-        if pd.api.types.infer_dtype(self.times) in ("string", "mixed", "mixed-integer"):
-            return None
-        return follow_states(self.ranked_probabilities, self.groups, self.times)
+    def _latest_rows(self) -> list[dict[str, Any]]:
+        labels = state_labels(self.ranking, np.array([own.code for own in self.latest], int))
+        return [
+            {
+                "group": own.group,
+                "state": label,
+                "state_since": own.since,
+                "last_reading": own.last_reading,
+                "reason": own.reason,
+            }
+            for own, label in zip(self.latest, labels, strict=True)
+        ]
+
+    def has_reached(self, *states: object) -> bool:
+        """Whether some structure's latest state is one of these, or a worse class.
+
+        "changed" stands for any change. A change that has no grade could be of any class.
+        """
+        wanted = np.array([find_state(self.ranking, state) for state in states])
+        if self.states is None:
+            raise DataError(
+                f"{self.source} gives no state, which takes a 'time' column and classes in order. "
+                f"Add the times, or fit with {option('classes')}."
+            )
+        mildest = np.where(wanted == CHANGED, 1, wanted)[wanted != UNKNOWN].min(
+            initial=MOST_CLASSES
+        )
+        return any(
+            UNKNOWN in wanted
+            if code == UNKNOWN
+            else code >= mildest or (code == CHANGED and mildest < MOST_CLASSES)
+            for code in (own.code for own in self.latest)
+        )
+
+    def events_frame(self) -> pd.DataFrame:
+        """One row for each change, trend, step of one sensor and gap."""
+        return events_frame(self.events)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Each structure's latest state, the events, and the tests for declared earthquakes."""
+        return {
+            "structures": self._latest_rows(),
+            "events": [vars(event) for event in self.events],
+            "earthquakes": [
+                {"group": history.group, "time": time, "result": result}
+                for history in self.histories
+                for time, result in history.earthquakes
+            ],
+        }
 
     def to_frame(self) -> pd.DataFrame:
         """`group`, `time`, `predicted`, `p_CLASS`, `unfamiliar`, then the further columns."""
         keys = {"group": self.groups, "time": self.times}
         columns: dict[str, Any] = {name: key for name, key in keys.items() if key is not None}
         columns["predicted"] = self.predicted
-        for name, probabilities in zip(
-            self.ranking.names, self.ranked_probabilities.T, strict=True
-        ):
-            columns[f"p_{name}"] = probabilities
+        if self.is_graded:
+            names = (f"p_{name}" for name in self.ranking.names)
+            columns |= dict(zip(names, self.ranked_probabilities.T, strict=True))
         columns["unfamiliar"] = self.unfamiliar
-        if self._history is not None and self.times is not None:
-            columns["state"] = _take(self.ranking.labels, self._history[0])
-            columns["state_since"] = _take(self.times, self._history[1])
+        if self.states is not None and self.times is not None:
+            columns["state"] = state_labels(self.ranking, self.states)
+            columns["state_since"] = _take(self.times, self.state_starts)
         columns["drivers"] = self._lists(self.drivers, lambda row: row[row >= 0])
         columns["dead_sensors"] = self._lists(self.dead, np.flatnonzero)
         return pd.DataFrame(columns)

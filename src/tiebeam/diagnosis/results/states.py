@@ -4,10 +4,16 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
+from tiebeam.data.channel import name_key
 from tiebeam.diagnosis.arrays import Floats, Integers
+from tiebeam.diagnosis.inputs.classes import Classes
+from tiebeam.errors import SettingsError, list_names
+
+# A state is a position among the classes, or one of these.
+NO_HISTORY, UNKNOWN, CHANGED = -1, -2, -3
+WITHOUT_SOURCE = Classes(np.array(["unchanged", "changed"], dtype=object), True, True)
 
 # One row can give at most log(1 / 0.02) = 3.9 in evidence, so a change needs two rows or more.
 _LEAST_PROBABILITY = 0.02
@@ -22,47 +28,54 @@ class StateChange:
     after: Any
 
 
-def follow_states(
-    probabilities: Floats, groups: NDArray[Any] | None, times: NDArray[Any]
-) -> tuple[Integers, Integers, list[tuple[int, int]]]:
-    """Each row's state, the row in which that state began, and each change as (row before, row).
+@dataclass(frozen=True)
+class LatestState:
+    group: Any
+    code: int
+    since: Any
+    last_reading: Any  # None if it never had a usable one
+    reason: str = ""  # why the state is unknown, or why it may be worse
 
-    A row without a time belongs to no history: its state and its beginning are -1.
+
+def state_labels(classes: Classes, states: Integers) -> NDArray[Any]:
+    """Each state as a label, "changed" or "unknown"; None for a row without a history."""
+    if (states >= 0).all():
+        return classes.labels[states]
+    words = np.array(["changed", "unknown", None], dtype=object)
+    return np.append(np.fromiter(classes.labels, dtype=object), words)[states]
+
+
+def find_state(classes: Classes, name: object) -> int:
+    """The state of this name, which must be one to be told of: any but the healthy one."""
+    position = int(classes.find(np.fromiter([name], dtype=object))[0])
+    state = (
+        position
+        if position > 0
+        else {"changed": CHANGED, "unknown": UNKNOWN}.get(name_key(str(name)))
+    )
+    if state is None:
+        names = dict.fromkeys([*classes.names[1:], "changed", "unknown"])
+        raise SettingsError(f"'{name}' is no state to be told of. Choose from {list_names(names)}.")
+    return state
+
+
+def rising_states(probabilities: Floats) -> Integers:
+    """The states of one structure's rows (time, class), for want of a baseline.
+
+    Each class begins where the evidence for it *or worse* is greatest from there on. So a
+    probability that is split between two classes of damage still counts as damage.
     """
-    evidence = np.nan_to_num(np.log(np.maximum(probabilities, _LEAST_PROBABILITY)))
-    states, since = np.full((2, len(times)), -1)
-    group_codes = np.zeros(len(times), int) if groups is None else pd.factorize(groups)[0]
-    ranks = pd.factorize(times, sort=True)[0]
-    order = np.lexsort((ranks, group_codes))
-    order = order[ranks[order] >= 0]
-    changes = []
-    for rows in np.split(order, np.flatnonzero(np.diff(group_codes[order])) + 1):
-        if len(rows):
-            states[rows] = path = _likeliest_rising_path(evidence[rows])
-            since[rows] = rows[np.searchsorted(path, path)]
-            changes += [(int(rows[i]), int(rows[i + 1])) for i in np.flatnonzero(np.diff(path))]
-    return states, since, changes
+    at_least = np.cumsum(probabilities[:, ::-1], axis=1)[:, -2::-1]
+    chances = np.clip(at_least, _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
+    evidence = np.nan_to_num(np.log(chances / (1 - chances)))
+    from_here_on = np.cumsum(evidence[::-1], axis=0)[::-1]
+    from_here_on[1:] -= _COST_OF_A_CHANGE
+    onsets = np.where(from_here_on.max(axis=0) > 0, from_here_on.argmax(axis=0), len(evidence))
+    onsets = np.minimum.accumulate(onsets[::-1])[::-1]
+    return np.asarray((np.arange(len(evidence))[:, None] >= onsets).sum(axis=1))
 
 
-def _likeliest_rising_path(evidence: Floats) -> Integers:
-    """Viterbi's path for log-probabilities (time, class), by running maxima for speed."""
-    totals = np.cumsum(evidence, axis=0).T
-    best, entering = np.empty((2, *totals.shape))
-    for state, total in enumerate(totals):
-        milder = best[:state, :-1].max(axis=0, initial=-np.inf)
-        entering[state] = np.append(0, milder - _COST_OF_A_CHANGE - total[:-1])
-        best[state] = total + np.maximum.accumulate(entering[state])
-    path, end = np.empty(len(evidence), np.intp), len(evidence)
-    state = len(totals)
-    while end:
-        state = int(best[:state, end - 1].argmax())
-        start = int(entering[state, :end].argmax())
-        path[start:end], end = state, start
-    return path
-
-
-def moment(time: object) -> str:
-    """A row's time, for people to read."""
-    if isinstance(time, np.datetime64):
-        return str(pd.Timestamp(time)).removesuffix(" 00:00:00")
-    return f"{time:.12g}" if isinstance(time, float) else str(time)
+def run_starts(states: Integers) -> Integers:
+    """For each row of one structure, the row in which its state began."""
+    is_start = np.diff(states, prepend=NO_HISTORY) != 0
+    return np.maximum.accumulate(np.where(is_start, np.arange(len(states)), 0))

@@ -16,6 +16,7 @@ from tiebeam.errors import DataError, ModelFileError
 from tiebeam.io.atomic import PathLike, atomic_output
 from tiebeam.io.limits import MOST_MANIFEST_BYTES, check_values
 from tiebeam.io.model_file import format_1
+from tiebeam.io.model_file.format_1_diagnosis import nest_row_model
 from tiebeam.io.model_file.signature import MANIFEST, check_replaceable
 from tiebeam.io.npy import read_arrays
 from tiebeam.version import __version__
@@ -86,6 +87,8 @@ def read_model(path: PathLike, kind: str | None = None) -> StoredModel:
             )
         if manifest["format_version"] == 1:
             manifest["header"] = format_1.migrate(manifest["header"])
+            if manifest["kind"] == "diagnose":
+                manifest["header"] = nest_row_model(manifest["header"])
         return StoredModel(arrays=arrays, source=str(path), **manifest)
 
 

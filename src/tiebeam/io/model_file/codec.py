@@ -82,14 +82,14 @@ NUMBER_OR_NAN = _NumberOrNan()
 class Array:
     """A member of the archive, by its name. Axes of one name are equally long throughout a model.
 
-    `kinds` are NumPy's letters for the types that it may have.
+    `kinds` are NumPy's letters for the types that it may have. With `has_gaps`, it may hold NaN.
     """
 
-    def __init__(self, *axes: str | None, kinds: str = "f") -> None:
-        self.axes, self.kinds = axes, kinds
+    def __init__(self, *axes: str | None, kinds: str = "f", has_gaps: bool = False) -> None:
+        self.axes, self.kinds, self.has_gaps = axes, kinds, has_gaps
 
     def write(self, value: Any, store: Store, path: str) -> Any:
-        if value.dtype.kind in "fc" and not np.isfinite(value).all():
+        if value.dtype.kind in "fc" and not self.has_gaps and not np.isfinite(value).all():
             raise NotFiniteError(path)
         return store.add(self._checked(value, store), path)
 

@@ -16,11 +16,16 @@ from tiebeam.io.tables.table import Table
 _FIELD_BY_ROLE = {Role.LABEL: "labels", Role.GROUP: "groups"}
 
 
-def observations_from_frame(frame: pd.DataFrame, source: str) -> tuple[Observations, list[str]]:
-    """The observations, and notes for the user. Labels and groups keep their types."""
+def table_from_frame(frame: pd.DataFrame, source: str) -> Table:
     channels = parse_headings([str(heading) for heading in frame.columns])
     columns = [_cells(column) for _, column in frame.items()]
-    table = Table(source, channels, columns, np.arange(1, len(frame) + 1))
+    return Table(source, channels, columns, np.arange(1, len(frame) + 1))
+
+
+def observations_from_frame(frame: pd.DataFrame, source: str) -> tuple[Observations, list[str]]:
+    """The observations, and notes for the user. Labels and groups keep their types."""
+    table = table_from_frame(frame, source)
+    columns = table.columns
     found, notes = as_observations(table, DEFAULT_READING)
     typed: dict[str, Any] = {
         field: frame.iloc[:, table.roles[role]].to_numpy()

@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 
 from tiebeam.diagnosis.faults.failed_readings import describe_dead
+from tiebeam.diagnosis.inputs.times import moment
 from tiebeam.diagnosis.model import DiagnosisModel
 from tiebeam.diagnosis.results.diagnosis import Diagnosis
 from tiebeam.diagnosis.results.scores import Scores
-from tiebeam.diagnosis.results.states import moment
+from tiebeam.diagnosis.results.states import UNKNOWN
+from tiebeam.diagnosis.results.wording import by_concern, state_sentence
 from tiebeam.report.diagnosis.timeline import Clock
 from tiebeam.report.drawing.axes import Array
 from tiebeam.report.drawing.thinning import worst_first
@@ -37,12 +39,6 @@ def _class_word(label: object) -> str:
     return text if any(map(str.isalpha, text)) else f"class {text}"
 
 
-def latest_states(diagnosis: Diagnosis) -> Array | None:
-    """The last state of each group that has a history. A state never falls."""
-    latest = diagnosis.latest_states["state"].to_numpy()
-    return diagnosis.ranking.find(latest) if len(latest) else None
-
-
 def _group_codes(diagnosis: Diagnosis) -> Array:
     groups = diagnosis.groups
     return np.zeros(len(diagnosis), int) if groups is None else pd.factorize(groups)[0]
@@ -58,7 +54,10 @@ def conclude(diagnosis: Diagnosis) -> Conclusion:
     sentences = [f"Of {counted(rows, 'row')} of readings, the verdict is {listed(parts)}."]
     damaged = int(counts[1:].sum())
     tone: Tone = "alarm" if damaged and classes.has_healthy else "neutral"
-    latest = latest_states(diagnosis)
+    latest = np.array([own.code for own in diagnosis.latest]) if diagnosis.latest else None
+    if latest is not None and latest.max() <= 0 and UNKNOWN in latest:
+        headline = state_sentence(diagnosis, by_concern(diagnosis)[0])
+        return Conclusion(headline, "caution", sentences + _change_sentences(diagnosis))
     if not classes.has_healthy:
         share = percent(counts[present[0]] / rows)
         headline = f"The commonest verdict is {names[present[0]]}, in {share} of the rows"
@@ -75,7 +74,9 @@ def conclude(diagnosis: Diagnosis) -> Conclusion:
         headline = f"The state stays {names[0]}, but damage shows in {counted(damaged, 'row')}"
     else:
         headline = _state_headline(latest, names) + _late_warning(diagnosis, latest, names)
-    sentences += _change_sentences(diagnosis) + _driver_sentences(diagnosis)
+    sentences += (
+        _unknown_sentences(diagnosis) + _change_sentences(diagnosis) + _driver_sentences(diagnosis)
+    )
     if 2 * (unfamiliar := diagnosis.unfamiliar.sum()) >= rows:
         sentences.insert(0, f"Taken at face value: {headline[0].lower()}{headline[1:]}.")
         headline = f"No reliable verdict: {percent(unfamiliar / rows)} of the rows are unfamiliar"
@@ -103,6 +104,11 @@ def _late_warning(diagnosis: Diagnosis, latest: Array, names: list[str]) -> str:
     if worst == latest.max():
         return f", and perhaps in {(verdicts == worst).sum():,} more"
     return f", but {'the' if len(latest) == 1 else 'a'} last reading is {names[worst]}"
+
+
+def _unknown_sentences(diagnosis: Diagnosis) -> list[str]:
+    doubted = [own for own in by_concern(diagnosis) if own.reason]
+    return [f"{state_sentence(diagnosis, own)}." for own in doubted[:3]]
 
 
 def _change_sentences(diagnosis: Diagnosis) -> list[str]:
@@ -151,10 +157,10 @@ def doubts_about(diagnosis: Diagnosis, model: DiagnosisModel, scores: Scores | N
         unsure := np.mean(diagnosis.ranked_probabilities.max(axis=1) < _UNSURE_BELOW)
     ) > _MANY_UNSURE:
         doubts.append(f"In {percent(unsure)} of the rows, no class has a probability of 60%.")
-    return doubts + _label_doubts(scores) + _model_doubts(model)
+    return doubts + label_doubts(scores) + model_doubts(model)
 
 
-def _label_doubts(scores: Scores | None) -> list[str]:
+def label_doubts(scores: Scores | None) -> list[str]:
     if scores is None:
         return ["No row has a known label, so the accuracy on this structure is unknown."]
     faults = frequent_mistakes(scores.false_alarms, scores.missed_damage)
@@ -191,8 +197,10 @@ def _late_alarms(diagnosis: Diagnosis) -> str:
     return f" in group{'s' * (len(late) > 1)} {listed(diagnosis.groups[late], 4)}"
 
 
-def _model_doubts(model: DiagnosisModel) -> list[str]:
-    doubts, training, method = [], model.training, model.settings.method
+def model_doubts(model: DiagnosisModel) -> list[str]:
+    if model.rows is None:
+        return []
+    doubts, training, method = [], model.rows.training, model.settings.method
     if model.left_out:
         names = listed(sensor.name for sensor in model.left_out)
         doubts.append(f"The model doesn't read {names}: dead when it was fitted.")
@@ -203,7 +211,7 @@ def _model_doubts(model: DiagnosisModel) -> list[str]:
             "apart poorly."
         )
     if method == "source-only" or not training.target_rows + training.healthy_rows:
-        doubts.append("The model was not adapted to this structure.")
+        doubts.append("The classes were not adapted to this structure.")
     elif method in ("dann", "standardize", "coral"):
         doubts.append(
             f"The method {method} assumes that the target has the source's mix of classes. "

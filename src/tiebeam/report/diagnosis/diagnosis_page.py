@@ -4,17 +4,25 @@ from functools import partial
 
 import numpy as np
 
+from tiebeam.diagnosis.inputs.times import moment
 from tiebeam.diagnosis.model import DiagnosisModel
 from tiebeam.diagnosis.results.diagnosis import Diagnosis
 from tiebeam.diagnosis.results.scores import Scores, score
-from tiebeam.diagnosis.results.states import moment
+from tiebeam.report.diagnosis import history_sections
 from tiebeam.report.diagnosis import verdict_figures as verdicts
-from tiebeam.report.diagnosis.conclusion import LIMITS, conclude, doubts_about
+from tiebeam.report.diagnosis.conclusion import (
+    LIMITS,
+    conclude,
+    doubts_about,
+    label_doubts,
+    model_doubts,
+)
 from tiebeam.report.diagnosis.model_figures import (
     MOST_CONFUSED,
     plot_confusion,
     plot_feature_map,
     plot_losses,
+    training_of,
 )
 from tiebeam.report.diagnosis.timeline import Clock
 from tiebeam.report.drawing.axes import Array, rows_height_in
@@ -35,6 +43,8 @@ def diagnosis_page(
     scores = None
     if scored.any():
         scores = score(truth[scored], diagnosis.ranked_probabilities[scored], diagnosis.ranking)
+    if diagnosis.histories or not diagnosis.is_graded:
+        return _page_with_baseline(diagnosis, model, labels, scores)
     conclusion = conclude(diagnosis)
     key_figures = [
         (percent(diagnosis.unfamiliar.mean()), "of the rows are unfamiliar"),
@@ -70,13 +80,36 @@ def diagnosis_page(
     )
 
 
+def _page_with_baseline(
+    diagnosis: Diagnosis, model: DiagnosisModel, labels: Array | None, scores: Scores | None
+) -> Page:
+    conclusion = history_sections.conclude_from_baseline(diagnosis)
+    sections = history_sections.history_sections(diagnosis) if diagnosis.histories else []
+    doubts = history_sections.history_doubts(diagnosis, model)
+    if diagnosis.is_graded:
+        sections += [_history(diagnosis, labels), _checks(model, scores), _adaptation(model)]
+        doubts += label_doubts(scores) + model_doubts(model)
+    return Page(
+        subject=f"Monitoring: {diagnosis.source}",
+        headline=conclusion.headline,
+        tone=conclusion.tone,
+        conclusion=conclusion.sentences,
+        key_figures=history_sections.key_figures(diagnosis),
+        doubts=doubts,
+        limits=history_sections.LIMITS,
+        sections=[*sections, Section("The model", "", [Facts(model.describe())])],
+        seed=f"{model.settings.seed} for the model; prediction draws no random numbers",
+    )
+
+
 def _history(diagnosis: Diagnosis, labels: Array | None) -> Section:
     groups, blocks = verdicts.groups_by_concern(diagnosis), list[Block]()
     timeline = partial(verdicts.plot_probabilities, diagnosis, labels=labels)
     text = "A verdict is one row's likeliest class. "
     if diagnosis.states is not None:
         text += (
-            "The state weighs a group's whole history: it never improves, nor follows one odd row. "
+            "The state weighs a group's history, and doesn't follow one odd row. It is grey where "
+            "it is unknown, and black for a change without a grade. "
         )
     text += "Rows too close to draw apart show as their mean probabilities and worst verdict. "
     if not diagnosis.ranking.is_ordered:
@@ -137,7 +170,10 @@ def _shares_and_sensors(
 
 def _checks(model: DiagnosisModel, scores: Scores | None) -> Section:
     charts = []
-    for title, own in (("These rows", scores), ("Held-out source rows", model.training.held_out)):
+    for title, own in (
+        ("These rows", scores),
+        ("Held-out source rows", training_of(model).held_out),
+    ):
         if own is not None:
             figures = [
                 f"{name} {percent(share)}"
@@ -195,7 +231,7 @@ def _data_quality(diagnosis: Diagnosis, model: DiagnosisModel) -> Section:
 
 def _adaptation(model: DiagnosisModel) -> Section:
     reading = "The label loss should fall. "
-    if model.training.target_rows + model.training.healthy_rows:
+    if training_of(model).target_rows + training_of(model).healthy_rows:
         reading += (
             "The domain loss is that of a network which tries to tell the structures apart. Near "
             "2 ln 2 it can't; near 0 it does so easily. A high domain loss is no proof of a right "

@@ -8,6 +8,7 @@ from matplotlib.lines import Line2D
 
 from tiebeam.diagnosis.inputs.classes import Classes
 from tiebeam.diagnosis.model import DiagnosisModel
+from tiebeam.diagnosis.results.account import TrainingRecord
 from tiebeam.errors import DataError, SettingsError, list_names
 from tiebeam.report.diagnosis.class_style import class_entries, colours_of, commonest
 from tiebeam.report.drawing.axes import Array, legend, name_rows, prepared, share_ticks
@@ -21,11 +22,17 @@ MOST_CONFUSED = 14
 _CONFUSED_LOSS = 2 * np.log(2)
 
 
+def training_of(model: DiagnosisModel) -> TrainingRecord:
+    if model.rows is None:
+        raise DataError("This model has no source, so no network was trained for it.")
+    return model.rows.training
+
+
 def plot_feature_map(
     model: DiagnosisModel, stage: Literal["before", "after"] = "after", *, ax: Axes | None = None
 ) -> Axes:
     """Rows of both structures on two principal axes: as read, or as the network sees them."""
-    seen = model.training.feature_map
+    seen = training_of(model).feature_map
     if stage not in ("before", "after"):
         raise SettingsError(f"The stage is 'before' or 'after', not {stage!r}.")
     source = seen.source_before if stage == "before" else seen.source_after
@@ -46,7 +53,7 @@ def plot_feature_map(
 
 def plot_losses(model: DiagnosisModel, *, ax: Axes | None = None) -> Axes:
     """Label and domain loss in training: the networks' mean, and their range."""
-    ax, training = prepared(ax, "Training step", "Cross-entropy [nats]"), model.training
+    ax, training = prepared(ax, "Training step", "Cross-entropy [nats]"), training_of(model)
     losses = [("Label loss", training.label_loss, BLUE)]
     if has_target := bool(training.target_rows + training.healthy_rows):
         losses.append(("Domain loss", training.domain_loss, ORANGE))

@@ -26,14 +26,18 @@ class Clock:
 
     @classmethod
     def of(cls, diagnosis: Diagnosis) -> "Clock":
-        times = pd.Index([] if diagnosis.times is None else diagnosis.times).infer_objects()
+        return cls.of_times([None] * len(diagnosis) if diagnosis.times is None else diagnosis.times)
+
+    @classmethod
+    def of_times(cls, values: Any) -> "Clock":
+        times = pd.Index(values).infer_objects()
         if times.notna().any() and isinstance(times, pd.DatetimeIndex):
             moments = times if times.tz is None else times.tz_convert(None)
             return cls(np.asarray(dates.date2num(moments.to_numpy())), "date", times.tz)
         if times.notna().any() and times.dtype.kind in "iuf":
             values = times.to_numpy(np.float64, na_value=np.nan)
             return cls(np.where(np.isfinite(values), values, np.nan), "number")
-        return cls(np.arange(1.0, len(diagnosis) + 1), "row")
+        return cls(np.arange(1.0, len(times) + 1), "row")
 
     def label_axis(self, ax: Axes) -> None:
         if self.kind == "date":

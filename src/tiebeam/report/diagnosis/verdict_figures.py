@@ -9,6 +9,7 @@ from matplotlib.patches import Patch
 
 from tiebeam.diagnosis.model import DiagnosisModel
 from tiebeam.diagnosis.results.diagnosis import Diagnosis
+from tiebeam.diagnosis.results.states import CHANGED, NO_HISTORY, UNKNOWN
 from tiebeam.errors import DataError, SettingsError, list_names
 from tiebeam.report.diagnosis.class_style import class_entries, colours_of, commonest
 from tiebeam.report.diagnosis.timeline import Cells, Clock, rows_by_group
@@ -68,7 +69,7 @@ def plot_probabilities(
     cells = Cells.of(clock, rows, min(240, _MOST_SHAPES // len(colours)))
     strips = [("Verdict", diagnosis.verdicts, colours)]
     if diagnosis.states is not None:
-        strips.append(("State", diagnosis.states, colours))
+        strips.append(("State", *_state_strip(diagnosis.states, colours)))
     if (truth[rows] >= 0).any():
         strips.append(("Label", truth, colours))
     if diagnosis.unfamiliar[rows].any():
@@ -95,6 +96,12 @@ def plot_probabilities(
     return ax
 
 
+def _state_strip(states: Array, colours: list[str]) -> tuple[Array, list[str]]:
+    """Codes that rise with concern, and their colours: unknown is grey, and ungraded black."""
+    special = [states == NO_HISTORY, states == 0, states == UNKNOWN, states == CHANGED]
+    return np.select(special, [-1, 0, 1, 2], states + 2), [colours[0], GREY, INK, *colours[1:]]
+
+
 def groups_by_concern(diagnosis: Diagnosis) -> list[str]:
     """The groups, worst first: by state, then by the mean class or the share that is damaged."""
     names, rows = rows_by_group(diagnosis)
@@ -103,7 +110,7 @@ def groups_by_concern(diagnosis: Diagnosis) -> list[str]:
     grades = verdicts if diagnosis.ranking.is_ordered else verdicts > 0
     concern = np.add.reduceat(grades, starts, dtype=int) / sizes / len(diagnosis.ranking)
     if diagnosis.states is not None:
-        concern += np.maximum.reduceat(diagnosis.states[order], starts)
+        concern += np.maximum.reduceat(diagnosis.states[order].clip(0), starts)
     return [names[n] for n in worst_first(concern, len(names))]
 
 

@@ -48,7 +48,13 @@ class Auto:
         why = reasons.unshifted(problem, found.findings, shares)
         cautions = reasons.cautions(found.findings, shares)
         unmoved = Plan(
-            Account("none", reasons=why, shares=shares, cautions=cautions),
+            Account(
+                "none",
+                reasons=why,
+                shares=shares,
+                cautions=cautions,
+                is_adrift=found.findings.opinion.is_blind,
+            ),
             problem.source,
             versions=found.source[None],
             projection=found.projection,
@@ -96,6 +102,7 @@ def _adapted(
         reasons.shifted(problem, findings, shares, distance, is_conditioned),
         shares,
         unmoved.account.cautions,
+        unmoved.account.is_adrift,
     )
     if found.projection is None:
         rows = np.arange(len(problem.source))

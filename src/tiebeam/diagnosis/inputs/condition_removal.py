@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from tiebeam.diagnosis.arrays import Floats, Integers
-from tiebeam.diagnosis.baseline.conditions import EnvironmentEffect, without_error_codes
+from tiebeam.diagnosis.inputs.conditions import EnvironmentEffect, without_error_codes
 from tiebeam.diagnosis.inputs.preparation import Prepared
 from tiebeam.diagnosis.methods.auto.survey import survey
 from tiebeam.diagnosis.methods.plan import Problem

@@ -1,0 +1,131 @@
+"""How far a healthy structure's level shifts, over windows of every length.
+
+At each length the shifts have a covariance of their own. A shift is judged by its squared
+Mahalanobis distance for each sensor, against quantiles of the distribution in `tails`.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from tiebeam.diagnosis.arrays import Floats, Integers, Mask, blocks
+from tiebeam.diagnosis.baseline.windows import Shifts
+
+# The conditions' effect may be off by this share: for all sensors together, and for a new gauge.
+_EFFECT_DOUBT = 0.25
+# Damage opens and closes with the everyday load, by up to this share from one cell to the next.
+_BREATHING = 0.1
+_ABSENT = 2.0**40
+_TESTS_A_WINDOW = 4
+
+
+def stride_of(width: int) -> int:
+    """The cells from one test to the next."""
+    return max(1, width // _TESTS_A_WINDOW)
+
+
+@dataclass(frozen=True, eq=False)
+class Distances:
+    """Squared distances for each sensor that took part. Arrays are (comparison,)."""
+
+    whole: Floats
+    rest: Floats  # without the one sensor that explains the most
+    culprit: Integers  # that sensor
+    count: Integers  # of the sensors that took part
+    weights: Floats  # (comparison, sensor): the readings' sum that shows this shift best
+
+
+@dataclass(frozen=True, eq=False)
+class Scale:
+    """Windows of one length."""
+
+    width: int  # in cells
+    deviation: Floats  # (sensor,)
+    correlation: Floats  # (sensor, sensor)
+    uncertainty: Floats  # (term, term): that of the effects' slopes, in the variance of a shift
+    typical: float  # the median distance
+    limits: Floats  # (count,): for a search through all times, by the sensors that take part
+    dated_limits: Floats  # (count,): for one test at a known time
+
+    def distances(self, shifts: Shifts, extra: Floats, patterns: list[Floats]) -> Distances:
+        """With more variance (comparison, sensor): `extra` in each, and along `patterns`."""
+        scores = shifts.size / self.deviation
+        is_absent = np.isnan(scores)
+        # Rounded up, so that most comparisons share one matrix.
+        own = extra / self.deviation**2 + 2 * shifts.unshared
+        own = np.where(own > 2.0**-6, 2 ** np.ceil(np.log2(np.clip(own, 2.0**-6, _ABSENT))), 0)
+        scaled = (np.broadcast_to(pattern / self.deviation, scores.shape) for pattern in patterns)
+        vectors = np.nan_to_num(np.stack([scores, *scaled], axis=1))
+        solved, diagonal = self._solve(np.where(is_absent, _ABSENT, own), vectors)
+        for n in range(1, vectors.shape[1]):  # Sherman and Morrison's formula
+            along = solved[:, [n]] / np.sqrt(1 + (solved * vectors)[:, [n]].sum(2, keepdims=True))
+            solved -= along * (along * vectors).sum(axis=2, keepdims=True)
+            diagonal -= along[:, 0] ** 2
+        pull = solved[:, 0]
+        squares = (pull * vectors[:, 0]).sum(axis=1)
+        explained = np.where(is_absent, 0, pull**2 / np.maximum(diagonal, 1e-300))
+        count, leverage = (~is_absent).sum(axis=1), 1 + self.leverage(shifts) + shifts.thinness
+        return Distances(
+            squares / np.maximum(count, 1) / leverage,
+            np.maximum(squares - explained.max(axis=1), 0) / np.maximum(count - 1, 1) / leverage,
+            explained.argmax(axis=1),
+            count,
+            np.where(is_absent, 0, pull / self.deviation),
+        )
+
+    def leverage(self, shifts: Shifts) -> Floats:
+        """(comparison,): the variance of the expected effect, as a share of a shift's."""
+        return np.asarray((shifts.terms @ self.uncertainty * shifts.terms).sum(axis=1))
+
+    def _solve(self, own: Floats, vectors: Floats) -> tuple[Floats, Floats]:
+        """Each comparison's inverse covariance: times its vectors, and its diagonal."""
+        keys = np.ascontiguousarray(own).view(f"V{own.shape[1] * own.itemsize}").ravel()
+        _, firsts, pattern = np.unique(keys, return_index=True, return_inverse=True)
+        solved, diagonal = np.empty(vectors.shape), np.empty(own.shape)
+        alike = np.split(np.argsort(pattern, kind="stable"), np.cumsum(np.bincount(pattern))[:-1])
+        identity = np.eye(own.shape[1])
+        for block in blocks(len(firsts), identity.size):
+            inverses = np.linalg.inv(self.correlation + own[firsts[block], None] * identity)
+            for rows, inverse in zip(alike[block], inverses, strict=True):
+                solved[rows], diagonal[rows] = vectors[rows] @ inverse, np.diag(inverse)
+        return solved, diagonal
+
+
+@dataclass(frozen=True, eq=False)
+class Variation:
+    cell_s: float
+    scales: tuple[Scale, ...]  # of 1, 2, 4, ... cells
+
+    def distances(
+        self,
+        shifts: Shifts,
+        unrest: Floats | float = 0,
+        is_new: Mask | bool = False,
+        damage: Floats | None = None,
+    ) -> Distances:
+        """`is_new` marks gauges that the baseline never saw; `damage` is the change since it."""
+        scale, doubted = self.of(shifts.width), _EFFECT_DOUBT * shifts.effect
+        extra = self.wander(shifts.width, shifts.apart_s) + shifts.doubt**2
+        extra += is_new * doubted**2 + unrest * scale.deviation**2
+        breathing = [] if damage is None else [_BREATHING * damage / np.sqrt(shifts.width)]
+        return scale.distances(shifts, extra, [doubted, *breathing])
+
+    def of(self, width: int) -> Scale:
+        return self.scales[width.bit_length() - 1]
+
+    def wander(self, width: int, apart_s: Floats) -> Floats:
+        """(comparison, sensor): the variance that is added where windows lie further apart.
+
+        Each longer scale that fits between them adds what noise doesn't explain of it, which is
+        exact for a random walk. Past the longest, it grows as fast as it can: as a steady drift.
+        """
+        apart = apart_s / self.cell_s
+        added = np.zeros(apart.shape)
+        for shorter, scale in pairwise(self.scales[width.bit_length() - 1 :]):
+            slow = np.maximum(scale.deviation**2 - shorter.deviation**2 / 2, 0)
+            added += slow * np.clip(2 * apart / scale.width - 1, 0, 1)
+        longest = self.scales[-1]
+        return np.asarray(
+            added + longest.deviation**2 * np.maximum((apart / longest.width) ** 2 - 1, 0)
+        )

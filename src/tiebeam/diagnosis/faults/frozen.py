@@ -1,0 +1,70 @@
+"""Readings that repeat for longer than a working sensor's do, however coarse its logger."""
+
+import numpy as np
+import pandas as pd
+
+from tiebeam.data.observations import Observations
+from tiebeam.diagnosis.arrays import Floats, Integers, Mask
+
+# The lengths of a working sensor's runs are taken to fall off geometrically past this quantile.
+_QUANTILE, _RISK_A_RUN = 0.99, 1e-9
+_FEWEST_ALIKE = 4
+
+
+def _run_starts(column: Floats) -> Integers:
+    return np.flatnonzero(np.append(True, column[1:] != column[:-1]))
+
+
+def longest_runs(values: Floats) -> Floats:
+    """(column,): the most equal readings in succession that each sensor gives by chance.
+
+    A freeze among the values is one run, so it hardly moves the estimate.
+    """
+    usual = np.full(values.shape[1], np.nan)
+    for position, column in enumerate(values.T):
+        column = column[~np.isnan(column)]
+        lengths = np.diff(_run_starts(column), append=len(column))
+        if len(lengths) > 1:
+            usual[position] = np.quantile(lengths, _QUANTILE, method="lower")
+    # A sensor that never changes is held to the others' standard.
+    usual[np.isnan(usual)] = np.nanmedian(usual) if np.isfinite(usual).any() else 1
+    return np.asarray(usual * np.log(_RISK_A_RUN) / np.log(1 - _QUANTILE))
+
+
+def find_frozen(values: Floats, longest: Floats) -> Mask:
+    """(row, column), for rows in order of time."""
+    frozen = np.zeros(values.shape, bool)
+    for position, column in enumerate(values.T):
+        if len(rows := np.flatnonzero(~np.isnan(column))):
+            lengths = np.diff(_run_starts(column[rows]), append=len(rows))
+            frozen[rows, position] = np.repeat(lengths > longest[position], lengths)
+    return frozen
+
+
+def settled_rows(values: Floats) -> int:
+    """All but the last rows in which most sensors repeat: they may yet prove to be frozen."""
+    starts = [_run_starts(column)[-1] for column in values.T if not np.isnan(column[-1])]
+    start = int(np.quantile(starts, 0.5, method="lower")) if starts else len(values)
+    return len(values) if start >= len(values) - 1 else start
+
+
+def frozen_in(table: Observations, values: Floats) -> Mask:
+    """For some columns of a table that has no baseline to say how often they repeat.
+
+    Rows without times are put in order of each column's value, and whole copies count once.
+    """
+    if table.times is not None:
+        groups = [] if table.groups is None else [pd.factorize(table.groups)[0]]
+        order = np.lexsort([pd.factorize(table.times, sort=True)[0], *groups])
+        frozen = np.empty(values.shape, bool)
+        frozen[order] = find_frozen(values[order], longest_runs(values[order]))
+    else:
+        rows = pd.util.hash_pandas_object(pd.DataFrame(table.features), index=False)
+        ranked = np.sort(values[~rows.duplicated().to_numpy()], axis=0)
+        stuck = np.where(find_frozen(ranked, longest_runs(ranked)), ranked, np.nan)
+        frozen = np.zeros(values.shape, bool)
+        for column in np.flatnonzero(~np.isnan(stuck).all(axis=0)):
+            frozen[:, column] = np.isin(values[:, column], np.unique(stuck[:, column]))
+    if values.shape[1] >= _FEWEST_ALIKE:  # a logger that is down writes one number for all
+        frozen[(values == values[:, :1]).all(axis=1)] = True
+    return frozen

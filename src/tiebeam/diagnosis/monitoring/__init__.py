@@ -1,0 +1,1 @@
+"""Following a structure from its baseline on: finding, dating and grading what happens to it."""
