@@ -36,13 +36,15 @@ def contents(folder="."):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
-def test_it_shows_what_it_runs_and_ends_with_both_reports(cli, commands):
+def test_it_shows_what_it_runs_and_ends_with_the_reports(cli, commands):
     lines = cli("demo").out.splitlines()
     assert [shlex.split(line)[2:] for line in lines if line.startswith("$ ")] == commands
-    for job, line in zip(("sense", "diagnose"), lines[-2:], strict=True):
-        assert line.endswith(str(report := Path("tiebeam-demo", job, "report.html")))
+    for part, line in zip(("monitor", "sense", "diagnose"), lines[-3:], strict=True):
+        assert line.endswith(str(report := Path("tiebeam-demo", part, "report.html")))
         assert report.is_file()
-        assert [words[1] for words in commands if words[0] == job] == ["compare", "fit", "predict"]
+    for job in ("sense", "diagnose"):
+        steps = [words[1] for words in commands if words[0] == job]
+        assert steps[-3:] == ["compare", "fit", "predict"]
 
 
 def test_the_loads_are_never_inputs(cli, commands):

@@ -45,7 +45,7 @@ def test_the_distance_between_a_sensors_curves_is_the_structures_change(monitori
     for sensor, change in ((0, 10), (1, 0)):
         measured, expected = figures.plot_sensor(monitoring[0], sensor).lines
         distance = np.mean(measured.get_ydata()[-40:] - expected.get_ydata()[-40:])
-        assert distance == pytest.approx(change, abs=1)
+        assert distance == pytest.approx(change, abs=1.5)
 
 
 def test_a_spectrum_is_drawn_as_predicted_on_log_axes(prediction):

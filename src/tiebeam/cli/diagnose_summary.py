@@ -29,6 +29,7 @@ def say_diagnosis(diagnosis: "Diagnosis", model: "DiagnosisModel") -> None:
         _say_events(diagnosis)
     else:
         _say_classes(diagnosis)
+        _say_changes(diagnosis)
     for history in diagnosis.histories:
         for time, result in history.earthquakes:
             say(f"The declared earthquake of {in_words(time)}: {result}.")
@@ -57,6 +58,16 @@ def _say_classes(diagnosis: "Diagnosis") -> None:
         )
     ]
     say_table(("Class", "Driven by", "Rows", "Share"), rows, text_columns=2)
+
+
+def _say_changes(diagnosis: "Diagnosis") -> None:
+    from tiebeam.diagnosis.inputs.times import moment
+
+    for change in diagnosis.changes[:_MOST_LINES]:
+        who = "The structure" if change.group is None else change.group
+        say(f"{who} went from {change.before} to {change.after} at time {moment(change.time)}.")
+    if (more := len(diagnosis.changes) - _MOST_LINES) > 0:
+        say(f"--events writes {more} more changes.")
 
 
 def _say_events(diagnosis: "Diagnosis") -> None:

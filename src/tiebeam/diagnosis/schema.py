@@ -38,7 +38,7 @@ _SETTINGS = Record(
     steps=COUNT,
     adversarial_weight=Maybe(NUMBER),
     environment=Many(TEXT),
-    false_alarms_a_year=Part(NUMBER, if_absent=0.02),
+    false_alarms_a_year=Part(NUMBER, if_absent=0.005),
     gauge_factor=Part(Maybe(NUMBER), if_absent=None),
 )
 _ACCOUNT = Record(

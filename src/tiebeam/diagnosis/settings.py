@@ -17,7 +17,7 @@ class Settings:
     steps: int = 3000  # for each network
     adversarial_weight: float | None = None  # None leaves it to the method
     environment: tuple[str, ...] = ()  # columns whose effect is removed
-    false_alarms_a_year: float = 0.02  # that a baseline's limits allow
+    false_alarms_a_year: float = 0.005  # that a baseline's limits allow
     gauge_factor: float | None = None  # of the columns that hold resistances
 
     def __post_init__(self) -> None:

@@ -66,8 +66,8 @@ def test_coarse_readings_flags_and_repeated_rows_are_no_faults(source):
             assert not classifier.diagnose(table).dead.any()
         copies = pd.concat([healthy[:1]] * 80)
         assert not classifier.diagnose(copies).dead.any()
-    with pytest.warns(TiebeamWarning, match="no verdict"):  # with times, the logger has frozen
-        assert (classifier.diagnose(copies.assign(time=range(80))).verdicts < 0).all()
+    with pytest.raises(DataError, match="stuck in all rows"):  # with times, the logger has frozen
+        classifier.diagnose(copies.assign(time=range(80)))
 
 
 @pytest.mark.filterwarnings("error")

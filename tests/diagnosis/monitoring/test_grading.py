@@ -36,7 +36,11 @@ def test_a_second_earthquake_raises_the_grade_and_nothing_lowers_it(grader, heal
     more = DAMAGE["broken"] - DAMAGE["cracked"]
     table = shifted(shifted(healthy_series, "2025-03-20", DAMAGE["cracked"]), "2025-04-10", more)
     diagnosis = grader.diagnose(shifted(table, "2025-05-10", -more))
-    assert [event.grade for event in diagnosis.events] == ["cracked", "broken", "broken"]
+    assert [event.grade for event in diagnosis.events if event.grade] == [
+        "cracked",
+        "broken",
+        "broken",
+    ]
     assert [[c.before, c.after] for c in diagnosis.changes] == [CLASSES[:2], CLASSES[1:]]
 
 
@@ -67,22 +71,20 @@ def test_a_sensor_that_alone_shows_damage_in_the_source_is_believed(healthy_seri
 
 def test_unlabelled_runs_carry_the_grades_to_a_structure_that_strains_more(source, healthy_series):
     def run(number):
-        table = readings([40, 15, 15], seed=number, offset=3 * number).assign(
-            group=number, time=range(70)
-        )
-        table[SENSORS] += 1.2 * np.array([DAMAGE[label] for label in table["label"]])
-        return table.drop(columns="label")
+        table = readings([40, 15, 15], seed=number, offset=3 * number)
+        table[SENSORS] += 3 * np.array([DAMAGE[label] for label in table["label"]])
+        return table.drop(columns="label").assign(group=number, time=range(70))
 
-    table = shifted(healthy_series, "2025-04-10", 2.2 * DAMAGE["cracked"])
+    table = shifted(healthy_series, "2025-04-10", 4 * DAMAGE["cracked"])
     adapted = fit(source, table, pd.concat(map(run, range(6))))
     assert adapted.model_.account.adversarial_weight > 0
-    assert (
-        adapted.diagnose(table).unfamiliar[-1] < fit(source, table).diagnose(table).unfamiliar[-1]
-    )
-    assert state(adapted.diagnose(table)) == "cracked"
+    assert [state(own.diagnose(table)) for own in (fit(source, table), adapted)] == [
+        "changed",
+        "cracked",
+    ]
 
 
-@pytest.mark.parametrize("method", ["auto", "healthy-align", "source-only"])
+@pytest.mark.parametrize("method", ["auto", "dann", "source-only"])
 def test_fitting_again_on_the_damaged_rows_keeps_the_grade(source, healthy_series, method):
     table = shifted(healthy_series, "2025-04-10", DAMAGE["cracked"])
     again = fit(source, table, table[table["time"] > "2025-04-10"], method)

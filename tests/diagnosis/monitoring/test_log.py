@@ -50,14 +50,14 @@ def test_a_declared_earthquake_is_tested_and_the_result_told(grader, healthy_ser
     assert story(diagnosis) == [("change", "04-10", "cracked")]
 
 
-def test_a_known_time_shows_a_change_sooner(watcher, healthy_series):
-    table = shifted(healthy_series, "2025-04-10 12:00", 0.7 * np.sign(DAMAGE["broken"]))
-    table = table[table["time"] < "2025-04-13 06:00"]
-    declared = log(("2025-04-10 12:00", "earthquake"))
-    assert [state(watcher.diagnose(table, log=own)) for own in (None, declared)] == [
-        "unchanged",
-        "changed",
-    ]
+def test_a_known_time_shows_a_smaller_change(watcher, healthy_series):
+    table, when = healthy_series[healthy_series["time"] < "2025-04-13 06:00"], "2025-04-10 12:00"
+    tables = [shifted(table, when, size * DAMAGE["broken"]) for size in np.arange(0.2, 0.5, 0.02)]
+    unaided, aided = (
+        sum(state(watcher.diagnose(table, log=own)) == "changed" for table in tables)
+        for own in (None, log((when, "earthquake")))
+    )
+    assert 0 < unaided < aided < len(tables)
 
 
 @pytest.mark.parametrize(

@@ -41,6 +41,8 @@ def calibrate(
     ]
     variation = Variation(cell_s, tuple(scales))
     unrest, sensors = Unrest.of(variation, windows), np.maximum(np.arange(len(least) + 1), 1)
+    tests_a_year = sum(YEAR_S / (cell_s * stride_of(scale.width)) for scale in scales)
+    risk = min(false_alarms_a_year / tests_a_year, 0.01)
     limited, roughness = [], 0.0
     for scale, shifts, own_ends in zip(scales, samples, ends, strict=False):
         before = own_ends - 2 * scale.width
@@ -57,8 +59,6 @@ def calibrate(
             max(same_mean, min(1.0, scales[0].typical)) * known_from / (known_from - 1),
             float(np.sqrt(roughness + 2 / known_from / _independent(scale, shifts))),
         )
-        tests_a_year = len(scales) * YEAR_S / (cell_s * stride_of(scale.width))
-        risk = min(false_alarms_a_year / tests_a_year, 0.01)
         limits, dated = (tail.limits(own, sensors) for own in (risk, max(risk, DATED_RISK)))
         limited.append(replace(scale, limits=limits, dated_limits=dated))
     return Variation(cell_s, tuple(limited))

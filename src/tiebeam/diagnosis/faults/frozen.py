@@ -9,23 +9,27 @@ from tiebeam.diagnosis.arrays import Floats, Integers, Mask
 # The lengths of a working sensor's runs are taken to fall off geometrically past this quantile.
 _QUANTILE, _RISK_A_RUN = 0.99, 1e-9
 _FEWEST_ALIKE = 4
+_FEWEST_LEVELS = 8  # a steady reading on a coarse logger has fewer, and one of them is the rule
 
 
 def _run_starts(column: Floats) -> Integers:
     return np.flatnonzero(np.append(True, column[1:] != column[:-1]))
 
 
-def longest_runs(values: Floats) -> Floats:
+def longest_runs(values: Floats, fewest_runs: int = 0) -> Floats:
     """(column,): the most equal readings in succession that each sensor gives by chance.
 
-    A freeze among the values is one run, so it hardly moves the estimate.
+    A freeze among the values is one run, so it hardly moves the estimate. In a column of fewer
+    than `fewest_runs`, even the longest counts as usual.
     """
     usual = np.full(values.shape[1], np.nan)
     for position, column in enumerate(values.T):
         column = column[~np.isnan(column)]
         lengths = np.diff(_run_starts(column), append=len(column))
         if len(lengths) > 1:
-            usual[position] = np.quantile(lengths, _QUANTILE, method="lower")
+            usual[position] = np.quantile(
+                lengths, _QUANTILE if len(lengths) >= fewest_runs else 1, method="lower"
+            )
     # A sensor that never changes is held to the others' standard.
     usual[np.isnan(usual)] = np.nanmedian(usual) if np.isfinite(usual).any() else 1
     return np.asarray(usual * np.log(_RISK_A_RUN) / np.log(1 - _QUANTILE))
@@ -61,7 +65,7 @@ def frozen_in(table: Observations, values: Floats) -> Mask:
     else:
         rows = pd.util.hash_pandas_object(pd.DataFrame(table.features), index=False)
         ranked = np.sort(values[~rows.duplicated().to_numpy()], axis=0)
-        stuck = np.where(find_frozen(ranked, longest_runs(ranked)), ranked, np.nan)
+        stuck = np.where(find_frozen(ranked, longest_runs(ranked, _FEWEST_LEVELS)), ranked, np.nan)
         frozen = np.zeros(values.shape, bool)
         for column in np.flatnonzero(~np.isnan(stuck).all(axis=0)):
             frozen[:, column] = np.isin(values[:, column], np.unique(stuck[:, column]))

@@ -68,15 +68,18 @@ class Search:
     def test(self, width: int, end: int, skipped: int = 0) -> Alarm:
         """One comparison, with `skipped` cells between its windows."""
         found = self._distances(width, np.array([end]), skipped)
-        limits, count = self.variation.of(width).dated_limits, int(found.count[0])
-        culprit = int(found.culprit[0])
+        scale, count = self.variation.of(width), int(found.count[0])
+        culprit, others = int(found.culprit[0]), max(count - 1, 0)
+        # Where the others hold more of the excess than it does, it is only the first among them.
+        own = found.whole[0] * count - found.rest[0] * others
+        stands_out = bool(own > (found.rest[0] - scale.typical) * others)
         return Alarm(
             end,
             width,
-            float(found.whole[0] / limits[count]),
-            float(found.rest[0] / limits[max(count - 1, 0)]),
+            float(found.whole[0] / scale.dated_limits[count]),
+            float(found.rest[0] / scale.dated_limits[others]),
             culprit,
-            bool(self.may_fail_alone[culprit]) and count >= FEWEST_TO_TELL,
+            bool(self.may_fail_alone[culprit]) and count >= FEWEST_TO_TELL and stands_out,
             found.weights[0],
         )
 

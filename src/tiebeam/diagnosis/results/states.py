@@ -70,7 +70,8 @@ def rising_states(probabilities: Floats) -> Integers:
     evidence = np.nan_to_num(np.log(chances / (1 - chances)))
     from_here_on = np.cumsum(evidence[::-1], axis=0)[::-1]
     from_here_on[1:] -= _COST_OF_A_CHANGE
-    onsets = np.where(from_here_on.max(axis=0) > 0, from_here_on.argmax(axis=0), len(evidence))
+    latest_best = len(evidence) - 1 - from_here_on[::-1].round(6).argmax(axis=0)
+    onsets = np.where(from_here_on.max(axis=0) > 0, latest_best, len(evidence))
     onsets = np.minimum.accumulate(onsets[::-1])[::-1]
     return np.asarray((np.arange(len(evidence))[:, None] >= onsets).sum(axis=1))
 
