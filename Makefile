@@ -23,6 +23,7 @@ bench: .venv/.installed-bench
 	$(BIN)/python benchmarks/sensing_speed.py --data "$(DATA)"
 	$(BIN)/python benchmarks/sensing_growth.py --data "$(DATA)"
 	$(BIN)/python benchmarks/diagnosis_speed.py --data "$(DATA)"
+	$(BIN)/python benchmarks/monitoring_speed.py
 	$(BIN)/python benchmarks/wall_speed.py
 
 images: demo
