@@ -56,6 +56,7 @@ def diagnose_table(
     for (group, rows), reason in zip(structures, reasons, strict=True):
         if reason is not None:
             work.follow_without_baseline(group, rows, reason)
+    work.add_absent([group for group, _ in structures])
     found = work.verdicts
     dead_sensors = _report_faults(model, table, found, has_states=bool(structures))
     for caution in model.cautions:
@@ -120,6 +121,11 @@ class _Work:
             self.times_s = self.axis.seconds(table.times)
             if self.as_of is not None:
                 self.now_s = self.axis.parse(self.as_of, option("as-of")) - _EXPORT_DELAY_S
+                if self.now_s + 2 * _EXPORT_DELAY_S < (last_s := np.nanmax(self.times_s)):
+                    raise DataError(
+                        f"{table.source} goes on to {self.axis.words(last_s)}, past "
+                        f"{option('as-of')}. Check the logger's clock, or leave out the later rows."
+                    )
 
     def structures(self) -> list[tuple[Any, Integers]]:
         """None, without ordered classes and times that can be put in order."""
@@ -149,6 +155,12 @@ class _Work:
         is_early = self.times_s[rows] < baseline.grid.origin_s
         if is_early.all():
             return "its rows come before the baseline"
+        if is_early.any():
+            warn(
+                f"{self.table.source}: {is_early.sum()} rows come before the baseline, and get no "
+                f"state. The first is of {axis.words(self.times_s[rows[0]])}. If they are new, "
+                "set the logger's clock."
+            )
         own = rows[~is_early]
         series = Series(self.times_s[own], self.values[own], self.conditions[own])
         if not continues(baseline, series):
@@ -171,6 +183,17 @@ class _Work:
         )
         self.histories.append(history)
         return None
+
+    def add_absent(self, groups: list[Any]) -> None:
+        """A structure whose logger has sent nothing must not drop out of the nightly check."""
+        if (monitor := self.model.monitor) is None or not groups:
+            return
+        present = [monitor.baseline_of(group, len(groups)) for group in groups]
+        self.latest += [
+            LatestState(baseline.group, UNKNOWN, None, None, "the data have no rows of it")
+            for baseline in monitor.baselines
+            if baseline.group is not None and baseline not in present
+        ]
 
     def classify(self, rows: Integers, explain: bool) -> None:
         model = self.model

@@ -60,6 +60,10 @@ def list_files(paths: Paths) -> tuple[list[Path], list[str]]:
     return files, notes
 
 
+class NoRowsError(DataError):
+    """A table of headings alone."""
+
+
 @dataclass(frozen=True, eq=False)
 class DataFile:
     """An opened file. Ask it for its contents once."""
@@ -89,7 +93,7 @@ class DataFile:
             return cls(path, options, streams, None, notes)
         blocks = filter(len, _guarded(found, path))
         if (head := next(blocks, None)) is None:
-            raise DataError(f"{path} has a header but no rows of data. Export it again.")
+            raise NoRowsError(f"{path} has a header but no rows of data. Export it again.")
         return cls(path, options, chain([head], blocks), head, notes)
 
     @property

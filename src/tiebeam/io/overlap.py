@@ -10,6 +10,8 @@ from tiebeam.data.observations import Observations
 
 # Of a column's deviation: two exports of one reading may be rounded differently.
 _SAME_READING = 0.02
+# Successive exports may clash in this share of their rows, as where the clock was put back.
+_AT_THE_SEAMS = 0.1
 
 
 def merge_overlap(
@@ -43,7 +45,8 @@ def merge_overlap(
             f"{parts[file[first[row]]].source} and {parts[file[row]].source} give different "
             f"readings for the same time, in {differs.sum()} of {len(later)} shared rows"
         )
-        if joined.groups is None and differs.mean() > 0.5:
+        is_rival = (gaps > tolerance).sum() > np.isfinite(gaps).sum() / 2
+        if joined.groups is None and is_rival and len(later) > _AT_THE_SEAMS * len(joined):
             sources = np.array([part.source for part in parts], dtype=object)
             note = f"{clash}, so each file is taken as a structure. A 'group' column overrules it."
             return replace(joined, groups=sources[file]), [note]

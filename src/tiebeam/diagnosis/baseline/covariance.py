@@ -1,7 +1,7 @@
 """The covariance of shifts, from few of them.
 
-A load moves all sensors together, and would drown what each does by itself. So a shift is split into
-that common pattern and the rest, and each part has a variance of its own.
+A load moves all sensors together, and would drown what each does by itself. So a shift is split
+into that common pattern and the rest, and each part has a variance of its own.
 """
 
 from dataclasses import dataclass

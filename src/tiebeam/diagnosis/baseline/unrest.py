@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tiebeam.diagnosis.arrays import Floats, blocks
+from tiebeam.diagnosis.baseline.cells import Cells
 from tiebeam.diagnosis.baseline.variation import Variation
 from tiebeam.diagnosis.baseline.windows import Windows
 
@@ -13,6 +14,8 @@ from tiebeam.diagnosis.baseline.windows import Windows
 _WIDTH, _RECENT_CELLS = 2, 56
 # One sensor's median square is about 0.6, and seldom twice that by chance.
 _USUAL_SQUARE, _BY_CHANCE = 0.6, 2.0
+# The largest steps may be the change itself. Leaving them out also keeps chance from counting.
+_FEWEST_TICKS, _STEPS_SPARED = 12, 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +43,20 @@ class Unrest:
     def overall(self) -> Floats:
         """(cell,): the factor on most sensors' variance."""
         return np.asarray(self.shared * (1 + np.median(self.own, axis=1)))
+
+
+def noise_along(cells: Cells, weights: Floats, first: int, stop: int) -> float:
+    """The variance that noise gives a shift of one cell in this sum of readings, in these cells.
+
+    It needs no history, so it knows of a noisy spell from its first hours.
+    """
+    start, end = np.append(cells.first_ticks, len(cells.tick_residuals))[[first, stop]]
+    ticks = cells.tick_residuals[max(min(start, end - _FEWEST_TICKS), 0) : end]
+    steps = np.nan_to_num(np.diff(ticks[~np.isnan(ticks).all(axis=1)], axis=0)) @ weights
+    if len(steps) <= 2 * _STEPS_SPARED:
+        return 0.0
+    squares = np.sort((steps - np.median(steps)) ** 2)[:-_STEPS_SPARED]
+    return float(squares.mean() * (stop - first) / (end - start))
 
 
 def _recent(values: Floats) -> Floats:

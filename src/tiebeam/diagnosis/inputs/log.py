@@ -14,7 +14,7 @@ from tiebeam.diagnosis.baseline.series import DAY_S
 from tiebeam.diagnosis.inputs.times import TimeAxis
 from tiebeam.errors import DataError, list_names
 from tiebeam.io.atomic import PathLike
-from tiebeam.io.contents import DataFile
+from tiebeam.io.contents import DataFile, NoRowsError
 from tiebeam.io.options import DEFAULT_READING, ReadOptions
 from tiebeam.io.tables.from_frame import table_from_frame
 from tiebeam.io.tables.headings import Role
@@ -34,7 +34,12 @@ _SPELLINGS = {
     "earthquake": ("earthquake", "quake"),
     "sound": ("sound", "found sound"),
 }
-_HEADINGS = {"kind": ("kind", "event"), "sensors": ("sensors", "sensor"), "until": ("until",)}
+_HEADINGS = {
+    "kind": ("kind", "event"),
+    "sensors": ("sensors", "sensor", "gauges", "gauge"),
+    "until": ("until",),
+}
+_REMARKS = ("note", "comment", "remark", "description")
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +61,10 @@ class Log:
         if isinstance(log, pd.DataFrame):
             table = table_from_frame(log, "The log")
         else:
-            table = DataFile.open(log, options).table()
+            try:
+                table = DataFile.open(log, options).table()
+            except NoRowsError:  # nothing has happened yet
+                return cls(str(log), pd.DataFrame(columns=["row", "group"]))
         columns = {
             name: next((n for n, c in enumerate(table.channels) if c.key in spellings), None)
             for name, spellings in _HEADINGS.items()
@@ -65,6 +73,14 @@ class Log:
             raise DataError(
                 f"{table.source} needs the columns 'time' and 'kind', and has "
                 f"{list_names(c.name for c in table.channels)}. A row reads: 2025-06-15,replaced."
+            )
+        known = {*columns.values(), *table.roles.values()}
+        others = [c for n, c in enumerate(table.channels) if n not in known]
+        # One that was meant to narrow an entry down would leave it to apply to everything.
+        if unknown := [c.name for c in others if not c.key.startswith(_REMARKS)]:
+            raise DataError(
+                f"{table.source} has the column {list_names(unknown)}. A log has 'time', 'kind', "
+                "'sensors', 'until' and 'group'. Rename it, to 'note' if it is only for people."
             )
         rows = pd.DataFrame(
             {"row": table.rows, "time": read_times(table, times, options.date_format)}
@@ -103,7 +119,7 @@ class Log:
             for own in self.rows["group"]
         ]
         entries = []
-        for row in self.rows[is_own].to_dict("records"):
+        for row in self.rows.loc[is_own].to_dict("records"):
             where = f"{self.source}, row {row['row']}"
             time_s = _seconds(row["time"], axis, where)
             end_s = time_s if pd.isna(row["until"]) else _seconds(row["until"], axis, where)
@@ -142,6 +158,15 @@ def _seconds(time: Any, axis: TimeAxis, where: str) -> float:
     if pd.isna(time) or isinstance(time, pd.Timestamp) != axis.is_dated or isinstance(time, str):
         wanted = "a date, such as 2025-06-15" if axis.is_dated else "a number in the data's unit"
         raise DataError(f"{where} has no time like the data's. Give {wanted}.")
+    if axis.is_dated and (time.tz is None) != (axis.zone is None):
+        has, remedy = (
+            ("lack", "Leave it out")
+            if time.tz
+            else ("have", "Add it, as in 2025-06-15T14:00+02:00")
+        )
+        raise DataError(
+            f"{where} differs from the data's times, which {has} a time zone. {remedy}."
+        )
     seconds: Floats = axis.seconds(np.array([time]))
     return float(seconds[0])
 

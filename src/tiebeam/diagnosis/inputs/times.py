@@ -93,4 +93,5 @@ def in_words(time: Any) -> str:
         return f"time {moment(time)}"
     date = pd.Timestamp(time)
     clock = f", {date:%H:%M:%S}".removesuffix(":00").removesuffix(", 00:00")
-    return f"{date.day} {date.month_name()} {date.year}{clock}"
+    zone = "" if date.tz is None else f" {date.tzname()}"
+    return f"{date.day} {date.month_name()} {date.year}{clock}{zone}"

@@ -33,6 +33,6 @@ class Check:
     """A test at a known time that found nothing: across a gap, or for a declared earthquake."""
 
     time_s: float
-    detected_s: float
     is_declared: bool
+    is_blind: bool  # most sensors have no readings on one side of it
     found: Mask  # (example,): the source's damage that it would have shown

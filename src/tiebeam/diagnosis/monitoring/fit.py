@@ -8,26 +8,26 @@ import numpy as np
 from tiebeam.data.channel import Channel, find_channels
 from tiebeam.data.observations import Observations
 from tiebeam.data.units import is_convertible
-from tiebeam.diagnosis.arrays import Floats, Mask
+from tiebeam.diagnosis.arrays import Mask
 from tiebeam.diagnosis.baseline.fit import TooLittleError, fit_baseline
 from tiebeam.diagnosis.baseline.model import Baseline
 from tiebeam.diagnosis.baseline.series import Series
-from tiebeam.diagnosis.baseline.windows import Windows
 from tiebeam.diagnosis.faults.frozen import find_frozen, longest_runs
 from tiebeam.diagnosis.inputs.columns import select
 from tiebeam.diagnosis.inputs.structures import structures_of
 from tiebeam.diagnosis.inputs.times import TimeAxis
 from tiebeam.diagnosis.monitoring.departures import Cause
-from tiebeam.diagnosis.monitoring.follow import damage_examples, missed_classes
 from tiebeam.diagnosis.monitoring.known_damage import KnownDamage
 from tiebeam.diagnosis.monitoring.model import Monitor
-from tiebeam.diagnosis.monitoring.search import FEWEST_TO_TELL, Search
+from tiebeam.diagnosis.monitoring.search import FEWEST_TO_TELL
 from tiebeam.diagnosis.monitoring.survey import survey
+from tiebeam.diagnosis.monitoring.visibility import class_shares, damage_examples, found_as_a_rule
 from tiebeam.diagnosis.rows.model import RowModel
 from tiebeam.errors import DataError, list_names, warn
 from tiebeam.option_names import option
 
 MOST_SENSORS, MOST_CONDITIONS = 256, 16
+_UNSEEN = 0.9  # of a class: its examples begin with the barest damage, which nothing shows
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,7 +149,7 @@ def fit_monitor(
                 f"{past.axis.words(onsets_s[0])}. That raises no alarm, and makes the limits "
                 "wider. If it was damage, fit again on the rows before it."
             )
-        missed |= missed_classes(_found_as_a_rule(baseline, examples), labels, len(missed))
+        missed |= class_shares(~found_as_a_rule(baseline, examples), labels, len(missed)) > _UNSEEN
     if model is not None and missed[-1]:
         raise TooLittleError(
             f"they scatter so widely that even the class '{model.classes.labels[-1]}' would go "
@@ -181,15 +181,3 @@ def _like_gauges(sensors: tuple[Channel, ...]) -> Mask:
         u: bool(u) and any(is_convertible(u or "", own) for own in ("Hz", "m")) for u in counts
     }
     return np.array([counts[s.unit] >= FEWEST_TO_TELL and not is_global[s.unit] for s in sensors])
-
-
-def _found_as_a_rule(baseline: Baseline, examples: Floats) -> Mask:
-    """The changes that a check would show at most times of the baseline itself."""
-    if not len(examples):
-        return np.zeros(0, bool)
-    windows = Windows(baseline.cells(baseline.healthy))
-    search = Search(baseline.variation, windows, np.zeros(len(baseline.centre), bool))
-    widths = [scale.width for scale in baseline.variation.scales[:4]]
-    ends = np.linspace(2 * widths[-1], len(windows), 5).astype(int).tolist()
-    found = [np.any([search.would_find(examples, w, end) for w in widths], axis=0) for end in ends]
-    return np.asarray(np.mean(found, axis=0) > 0.5)

@@ -18,6 +18,7 @@ from tiebeam.diagnosis.monitoring.grading import Grader
 from tiebeam.diagnosis.monitoring.model import Monitor
 from tiebeam.diagnosis.monitoring.outages import longest_silence_s
 from tiebeam.diagnosis.monitoring.survey import Survey, survey
+from tiebeam.diagnosis.monitoring.visibility import class_shares, damage_examples, found_as_a_rule
 from tiebeam.diagnosis.results.history import History
 from tiebeam.diagnosis.results.states import UNKNOWN, LatestState, run_starts
 from tiebeam.diagnosis.results.verdicts import UNFAMILIAR, Verdicts, strongest
@@ -25,7 +26,7 @@ from tiebeam.diagnosis.rows.model import RowModel
 from tiebeam.errors import list_names
 
 _RESTLESS = 36  # times the baseline's variance: the limits are then six times as wide
-HIDDEN = 0.9  # the share of a class that a check must be unable to show, to prove nothing
+_HIDDEN = 0.5  # of a class: a check that would miss this much more than usual proves nothing
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,10 @@ class Follower:
         doubts: list[_Doubt] = []
         silence_s, day = longest_silence_s(baseline), self.axis.words
         checks = {check.time_s: check for check in found.checks}
+        examples, _ = damage_examples(self.model, len(self.monitor.sensors))
+        usual = found_as_a_rule(baseline, examples if checks else examples[:0])
+        # Past the baseline's longest window, nothing is known of the drift.
+        longest_s = baseline.variation.scales[-1].width * baseline.variation.cell_s
         all_clear_s = [d.time_s for d in found.departures if d.cause in (Cause.REPAIR, Cause.SOUND)]
 
         def until_cleared(start_s: float, reason: str) -> _Doubt:
@@ -93,8 +98,10 @@ class Follower:
                 reason = f"{cause}{of} since {day(outage.start_s)}"
                 doubts.insert(0, _Doubt(outage.start_s, outage.end_s, reason))
             if not outage.columns and baseline.end_s < outage.end_s and outage.end_s in checks:
-                is_long = outage.end_s - outage.start_s > baseline.end_s - baseline.start_s
-                if hidden := self._hidden(checks[outage.end_s]) or ("a change" if is_long else ""):
+                is_long = outage.end_s - outage.start_s > longest_s
+                if hidden := self._hidden(checks[outage.end_s], usual) or (
+                    "a change" if is_long else ""
+                ):
                     note = f"{cause}, for long enough that drift could hide {hidden}"
                     span = f"from {day(outage.start_s)} to {day(outage.end_s)}"
                     doubts.append(
@@ -102,7 +109,7 @@ class Follower:
                     )
             chronicle.add_outage(outage, silence_s, note)
         for check in found.checks:
-            if check.is_declared and (hidden := self._hidden(check)):
+            if check.is_declared and (hidden := self._hidden(check, usual)):
                 reason = f"the readings about {day(check.time_s)} could hide {hidden}"
                 doubts.append(until_cleared(check.time_s, reason))
         doubts.append(
@@ -119,15 +126,13 @@ class Follower:
         waiting = "too few readings since {} to compare with those before"
         return doubts + [_Doubt(s, np.inf, waiting.format(day(s))) for s in found.waiting_s]
 
-    def _hidden(self, check: Check) -> str:
-        """The classes that this check would have missed, though the baseline as a rule doesn't."""
+    def _hidden(self, check: Check, usual: Mask) -> str:
+        """What this check would have missed, of the examples that are `usual`ly found."""
         _, labels = damage_examples(self.model, len(self.monitor.sensors))
-        missed = (
-            missed_classes(check.found, labels, len(self.classes)) & ~self.monitor.always_missed
-        )
-        return (
-            f"damage of the class {list_names(self.classes.labels[missed])}" if missed.any() else ""
-        )
+        lost = class_shares(~check.found[usual], labels[usual], len(self.classes))
+        if (lost > _HIDDEN).any():
+            return f"damage of the class {list_names(self.classes.labels[lost > _HIDDEN])}"
+        return "a change" if check.is_blind else ""
 
     def _verdicts(
         self, found: Survey, chronicle: Chronicle, period_of_row: Integers, is_read: Mask
@@ -185,7 +190,9 @@ class Follower:
     ) -> History:
         cells, starts_s = found.cells, [period.start_s for period in chronicle.periods]
         totals = np.array([period.total for period in chronicle.periods])
-        quiet_s = {check.time_s for check in found.checks if check.is_declared}
+        quiet_s = {
+            check.time_s for check in found.checks if check.is_declared and not check.is_blind
+        }
         onsets_s = np.array([d.time_s for d in found.departures if d.cause is Cause.STEP])
         earthquakes = []
         for entry in (entry for entry in log if entry.kind == "earthquake"):
@@ -205,15 +212,3 @@ class Follower:
             events=tuple(sorted(chronicle.events, key=lambda event: (event.detected, event.time))),
             earthquakes=tuple(earthquakes),
         )
-
-
-def damage_examples(model: RowModel | None, sensors: int) -> tuple[Floats, Integers]:
-    """The source's damage as changes (example, sensor) of this structure, and its classes."""
-    if model is None:
-        return np.empty((0, sensors)), np.empty(0, np.intp)
-    return model.damage_examples.rows * model.scale + model.centre, model.damage_examples.labels
-
-
-def missed_classes(is_found: Mask, labels: Integers, classes: int) -> Mask:
-    counts = np.bincount(labels, minlength=classes)
-    return np.asarray(np.bincount(labels, ~is_found, classes) > HIDDEN * counts)

@@ -5,10 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from tiebeam.diagnosis.arrays import Floats, Integers
-from tiebeam.diagnosis.baseline.cells import LOOK_AHEAD, Cells
-from tiebeam.diagnosis.baseline.windows import Windows
-from tiebeam.diagnosis.monitoring.search import Alarm
+from tiebeam.diagnosis.arrays import Floats
+from tiebeam.diagnosis.monitoring.search import Alarm, Search
 
 _SHORTEST_TREND = 4  # cells in the window that found it
 
@@ -21,10 +19,11 @@ class Onset:
     is_trend: bool
 
 
-def locate(alarm: Alarm, cells: Cells, windows: Windows, firsts: Integers) -> Onset:
+def locate(alarm: Alarm, stop: int, search: Search) -> Onset:
     """The step or the ramp that best fits the sum of readings which showed the departure."""
+    cells, windows, firsts = search.cells, search.windows, search.firsts
     first = int(firsts[alarm.weights != 0].max())
-    start, stop = max(alarm.end - 4 * alarm.width, first), alarm.end + LOOK_AHEAD
+    start = max(alarm.end - 4 * alarm.width, first)
     earlier = np.nan_to_num(windows.level_before(start + 1, 1, firsts))
     signal = _filled(windows.residuals[start:stop], earlier) @ alarm.weights
     count = alarm.end - start

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from tiebeam.diagnosis.arrays import Floats, Integers, Mask
-from tiebeam.diagnosis.baseline.unrest import Unrest
+from tiebeam.diagnosis.baseline.cells import LOOK_AHEAD, Cells
+from tiebeam.diagnosis.baseline.unrest import Unrest, noise_along
 from tiebeam.diagnosis.baseline.variation import Distances, Variation, stride_of
 from tiebeam.diagnosis.baseline.windows import Windows
 
@@ -24,6 +25,8 @@ class Alarm:
     culprit: int
     may_be_gauge: bool  # the culprit alone could have failed
     weights: Floats
+    count: int  # of the sensors that took part
+    noisiness: float  # the factor by which its own noise has widened the limits
 
     @property
     def is_structural(self) -> bool:
@@ -33,6 +36,7 @@ class Alarm:
 @dataclass(eq=False)
 class Search:
     variation: Variation
+    cells: Cells
     windows: Windows
     may_fail_alone: Mask  # (sensor,)
     firsts: Integers = field(init=False)  # (sensor,): the first cell that it may look back to
@@ -51,18 +55,26 @@ class Search:
         """The earliest comparison past its limit. It depends on no later cell."""
         for start in range(first_end, last_end + 1, _CELLS_A_PASS):
             ends = np.arange(start, min(start + _CELLS_A_PASS, last_end + 1))
-            highest, widths = np.zeros(len(ends)), np.ones(len(ends), np.intp)
-            for scale in self.variation.scales:
+            ratios = np.zeros((len(ends), len(self.variation.scales)))
+            for n, scale in enumerate(self.variation.scales):
                 if len(rows := np.flatnonzero(ends % stride_of(scale.width) == 0)):
                     found = self._distances(scale.width, ends[rows])
-                    ratios = found.whole / scale.limits[found.count]
-                    widths[rows[ratios > highest[rows]]] = scale.width
-                    highest[rows] = np.maximum(highest[rows], ratios)
-            passed = np.flatnonzero(highest > 1)
-            seen = slice(passed[0] + 1 if len(passed) else None)
-            self.ratios[ends[seen] - 1] = np.maximum(self.ratios[ends[seen] - 1], highest[seen])
-            if len(passed):
-                return self.test(int(widths[passed[0]]), int(ends[passed[0]]))
+                    ratios[rows, n] = found.whole / scale.limits[found.count]
+            alarm = self._first_confirmed(ends, ratios)
+            seen = ends <= (last_end if alarm is None else alarm.end)
+            np.maximum.at(self.ratios, ends[seen] - 1, ratios[seen].max(axis=1))
+            if alarm is not None:
+                return alarm
+        return None
+
+    def _first_confirmed(self, ends: Integers, ratios: Floats) -> Alarm | None:
+        """Those `ratios` (end, scale) that pass the limit are corrected for their own noise."""
+        for row in np.flatnonzero((ratios > 1).any(axis=1)):
+            passed = np.flatnonzero(ratios[row] > 1)
+            alarms = [self.test(self.variation.scales[n].width, int(ends[row])) for n in passed]
+            ratios[row, passed] /= [alarm.noisiness for alarm in alarms]
+            if ratios[row].max() > 1:
+                return alarms[int(ratios[row, passed].argmax())]
         return None
 
     def test(self, width: int, end: int, skipped: int = 0) -> Alarm:
@@ -73,15 +85,24 @@ class Search:
         # Where the others hold more of the excess than it does, it is only the first among them.
         own = found.whole[0] * count - found.rest[0] * others
         stands_out = bool(own > (found.rest[0] - scale.typical) * others)
+        noisiness = self._noisiness(found, width, end)
         return Alarm(
             end,
             width,
-            float(found.whole[0] / scale.dated_limits[count]),
-            float(found.rest[0] / scale.dated_limits[others]),
+            float(found.whole[0] / noisiness / scale.dated_limits[count]),
+            float(found.rest[0] / noisiness / scale.dated_limits[others]),
             culprit,
             bool(self.may_fail_alone[culprit]) and count >= FEWEST_TO_TELL and stands_out,
             found.weights[0],
+            count,
+            noisiness,
         )
+
+    def _noisiness(self, found: Distances, width: int, end: int) -> float:
+        cells = self.windows.cells[max(end - width - 1, 0) : end + LOOK_AHEAD]
+        noise = noise_along(self.cells, found.weights[0], cells[0], cells[-1] + 1) / width
+        # The weights give a shift the variance of its own squared distance.
+        return max(1.0, noise / max(float(found.whole[0] * found.count[0]), 1e-300))
 
     def would_find(self, sizes: Floats, width: int, end: int, skipped: int = 0) -> Mask:
         """Which of these changes (change, sensor) that comparison would have shown."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from tiebeam.diagnosis.arrays import Floats, Integers, Mask
 from tiebeam.diagnosis.baseline.cells import LOOK_AHEAD, Cells
 from tiebeam.diagnosis.baseline.model import Baseline, cleaned
-from tiebeam.diagnosis.baseline.series import Series
+from tiebeam.diagnosis.baseline.series import DAY_S, Series
 from tiebeam.diagnosis.baseline.windows import Windows
 from tiebeam.diagnosis.faults.failed_readings import Fault
 from tiebeam.diagnosis.faults.frozen import settled_rows
@@ -82,9 +82,10 @@ def survey(
 
     windows = Windows(cells)
     cell_ends_s = ends_s[np.append(cells.first_ticks[1:], len(ticks)) - 1]
-    search = Search(baseline.variation, windows, may_fail_alone)
+    search = Search(baseline.variation, cells, windows, may_fail_alone)
+    today_s = max(now_s, series.times_s[-1]) + DAY_S
     tracker = Tracker(
-        search, cells, starts_s, cell_ends_s[windows.cells], examples, baseline.accepted_s
+        search, starts_s, cell_ends_s[windows.cells], examples, baseline.accepted_s, today_s
     )
     cell_of_row = np.searchsorted(starts_s[cells.first_ticks], series.times_s, side="right") - 1
     whole = len(cells) - (not grid.is_whole(series.times_s[-1]))

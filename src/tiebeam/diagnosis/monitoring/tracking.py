@@ -12,7 +12,7 @@ from itertools import count
 import numpy as np
 
 from tiebeam.diagnosis.arrays import Floats, Mask
-from tiebeam.diagnosis.baseline.cells import LOOK_AHEAD, Cells
+from tiebeam.diagnosis.baseline.cells import LOOK_AHEAD
 from tiebeam.diagnosis.inputs.log import Entry
 from tiebeam.diagnosis.monitoring.departures import Cause, Check, Departure
 from tiebeam.diagnosis.monitoring.onset import Onset, locate
@@ -38,11 +38,11 @@ class _Episode:
 @dataclass(eq=False)
 class Tracker:
     search: Search
-    cells: Cells
     tick_starts_s: Floats
     cell_ends_s: Floats  # (cell of the windows,): the time of its last row
     examples: Floats  # (example, sensor): the source's damage
     accepted_s: Floats  # the onsets of changes that the owner called healthy
+    now_s: float  # what the log declares for later than this is not yet so
     departures: list[Departure] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)
     waiting_s: list[float] = field(default_factory=list)  # the times of checks yet to be made
@@ -53,6 +53,7 @@ class Tracker:
         self._lone: dict[int, tuple[Onset, float]] = {}  # by sensor, with its level before
         self._agenda: list[tuple[int, int, partial[None]]] = []
         self._order = count()
+        self._seams: list[int] = []  # the cells from which some gauges read anew, by the log
         self._widest = min(_LEVEL_CELLS, self.search.variation.scales[-1].width)
 
     def run(
@@ -83,11 +84,17 @@ class Tracker:
         for end, _, action in sorted(self._agenda):
             if action.func == self._declare:
                 action(end)
-            elif action.func == self._check and action.args[0].after < len(self._windows):
-                self.waiting_s.append(action.args[1])
+            elif action.func == self._check:
+                span, time_s, is_declared = action.args
+                if (is_declared or span.after < len(self._windows)) and not self._is_found(span):
+                    self.waiting_s.append(time_s)
 
     def _plan(self, end: int, action: partial[None]) -> None:
         heapq.heappush(self._agenda, (end, next(self._order), action))
+
+    def _reach(self, end: int) -> int:
+        """The cell before which a finding at `end` is measured."""
+        return min([end + LOOK_AHEAD, *(seam for seam in self._seams if seam >= end)])
 
     def _cell_at(self, time_s: float) -> int:
         return int(np.searchsorted(self._windows.times_s, time_s))
@@ -99,8 +106,8 @@ class Tracker:
         )
 
     def _explain(self, alarm: Alarm) -> None:
-        onset = locate(alarm, self.cells, self._windows, self.search.firsts)
-        stop, time_s = alarm.end + LOOK_AHEAD, float(self.tick_starts_s[onset.tick])
+        onset = locate(alarm, self._reach(alarm.end), self.search)
+        stop, time_s = self._reach(alarm.end), float(self.tick_starts_s[onset.tick])
         # Something happened just then, so the other sensors get the test for a known time.
         widths = (w for w in (1, 2, 4, 8) if w <= min(stop - onset.after, self._widest))
         again = (self.search.test(w, onset.after + w, onset.after - onset.before) for w in widths)
@@ -170,7 +177,7 @@ class Tracker:
 
     def _measure(self, cause: Cause, episode: _Episode, start: int, end: int) -> None:
         previous, is_again = self.search.damage, cause is Cause.MEASURED_AGAIN
-        total = self._windows.level(start, end + LOOK_AHEAD) - episode.origin
+        total = self._windows.level(start, self._reach(end)) - episode.origin
         total = np.where(np.isnan(total) & is_again, previous, total)
         episode.peak = max(episode.peak, self._size(total))
         is_seen = not (np.isnan(total) & ~np.isnan(previous)).any()
@@ -195,9 +202,11 @@ class Tracker:
     def _plan_entry(self, entry: Entry) -> None:
         if entry.kind == "earthquake":
             self._plan_check(entry.start_s, entry.end_s, entry.time_s, is_declared=True)
-        else:
-            cell = self._cell_at((entry.start_s + entry.end_s) / 2)
-            self._plan(max(cell - LOOK_AHEAD, 0), partial(self._declare, entry, cell))
+        elif entry.time_s <= self.now_s:
+            middle_s = (entry.start_s + entry.end_s) / 2
+            cell = self._cell_at(entry.time_s if entry.kind == "sound" else middle_s)
+            self._seams += [] if entry.kind == "sound" else [cell]
+            self._plan(cell, partial(self._declare, entry, cell))
 
     def _declare(self, entry: Entry, cell: int, _: int) -> None:
         if entry.kind != "sound":
@@ -220,12 +229,12 @@ class Tracker:
             self._plan(after + 2 * self._widest, test)
 
     def _first_ticks(self, cell: int) -> np.ndarray:
-        return self.cells.first_ticks[self._windows.cells[cell:]]
+        return self.search.cells.first_ticks[self._windows.cells[cell:]]
 
     def _check(self, span: Onset, time_s: float, is_declared: bool, end: int) -> None:
-        if self._episode is not None and self._episode.after >= span.before:
-            return  # the search has found a change there
-        found = np.zeros(len(self.examples), bool)
+        if self._is_found(span):
+            return
+        found, compared = np.zeros(len(self.examples), bool), 0
         # After a gap, the lagging effects take a while to be known again.
         for width, after in (
             (2, span.after),
@@ -233,9 +242,15 @@ class Tracker:
             (self._widest, end - self._widest),
         ):
             comparison = width, after + width, after - span.before
-            if self.search.test(*comparison).is_structural:
+            test = self.search.test(*comparison)
+            compared = max(compared, test.count)
+            if test.is_structural:
                 self._change(replace(span, after=after), time_s, end, width)
                 return
             if len(found):
                 found |= self.search.would_find(self.examples, *comparison)
-        self.checks.append(Check(time_s, float(self.cell_ends_s[end - 1]), is_declared, found))
+        is_blind = 2 * compared < len(self.search.damage)
+        self.checks.append(Check(time_s, is_declared, is_blind, found))
+
+    def _is_found(self, span: Onset) -> bool:
+        return self._episode is not None and self._episode.after >= span.before
