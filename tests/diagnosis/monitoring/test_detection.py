@@ -202,3 +202,44 @@ def test_other_readings_for_the_baselines_own_hours_are_another_structures(watch
 def test_healthy_rows_that_give_no_baseline_are_refused(healthy_series, spoil, message):
     with pytest.raises(DataError, match=message):
         DamageClassifier().fit(X_healthy=spoil(healthy_series))
+
+
+@pytest.mark.parametrize(("count", "deviation"), [(8, 2), (8, 15), (3, 6)])
+def test_a_noisy_spell_is_no_change(watcher, healthy_series, count, deviation):
+    noise = np.random.default_rng(0).normal(0, deviation, (48, count))
+    table = shifted(healthy_series, "2025-04-10", noise, "2025-04-12", SENSORS[:count])
+    assert [event for event in watcher.diagnose(table).events if event.grade] == []
+
+
+def test_a_strong_common_load_does_not_drown_a_change_across_it():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(70, 8)) + rng.normal(size=(70, 1)) * np.linspace(10, 40, 8)
+    values[55:] += np.resize([6, -6], 8)
+    table = pd.DataFrame(values, columns=SENSORS).assign(
+        time=pd.date_range("2025-01-15", periods=70)
+    )
+    assert story(watch(table)) == [("change", "03-11", "changed")]
+
+
+def test_a_gap_longer_than_the_drift_is_known_for_leaves_the_state_unknown(watcher, healthy_series):
+    table = healthy_series[~healthy_series["time"].between("2025-03-10", "2025-04-20")]
+    assert state(watcher.diagnose(table)) == "unknown"
+
+
+def test_a_structure_without_rows_stays_in_the_check():
+    tower, hall = series(seed=2).assign(group="tower"), series(seed=3).assign(group="hall")
+    classifier = DamageClassifier().fit(X_healthy=baseline_of(pd.concat([tower, hall])))
+    latest = classifier.diagnose(tower).latest_states
+    assert list(zip(latest["group"], latest["state"], strict=True)) == [
+        ("tower", "unchanged"),
+        ("hall", "unknown"),
+    ]
+
+
+def test_a_wrong_clock_is_noticed(watcher, healthy_series):
+    table = healthy_series.copy()
+    table.loc[3000:, "time"] -= pd.Timedelta(days=9000)
+    with pytest.warns(TiebeamWarning, match="600 rows come before the baseline"):
+        watcher.diagnose(table)
+    with pytest.raises(DataError, match="goes on to 30 May 2025"):
+        watcher.diagnose(healthy_series, as_of="2025-03-20")

@@ -80,6 +80,8 @@ def test_a_log_is_read_as_people_type_it(watcher, healthy_series, tmp_path, text
         (log(("2025-03-20", "replaced", "s99")), "no channel 's99'"),
         (log((17, "repair")), "no time like the data's"),
         (log(("2025-03-20", "repair", "", "2025-03-01")), "ends before it begins"),
+        (log(("2025-03-20T10:00+09:00", "repair")), "lack a time zone"),
+        (log(("2025-03-20", "repair")).assign(building="south"), "the column 'building'"),
         (pd.DataFrame({"when": ["2025-03-20"]}), "needs the columns"),
     ],
 )
@@ -91,3 +93,42 @@ def test_a_bad_log_is_refused(watcher, healthy_series, table, message):
 def test_a_log_needs_a_baseline(fitted, target):
     with pytest.raises(SettingsError, match="needs a model with a baseline"):
         fitted.diagnose(target, log=log(("2025-03-20", "repair")))
+
+
+def test_a_replacement_does_not_erase_the_earthquake_before_it(grader, healthy_series):
+    table = shifted(healthy_series, "2025-04-10 12:00", 2 * DAMAGE["broken"])
+    table = shifted(table, "2025-04-11 10:00", np.arange(8.0) * 9)
+    diagnosis = grader.diagnose(table, log=log(("2025-04-11", "replaced")))
+    assert [event.kind for event in diagnosis.events if event.grade] == ["change"]
+    assert diagnosis.has_reached("broken")
+
+
+@pytest.mark.parametrize(
+    "entry", [("2026-05-01", "sound"), ("2025-05-20", "repair", "", "2025-09-30")]
+)
+def test_what_is_not_yet_so_clears_nothing(grader, healthy_series, entry):
+    table = shifted(healthy_series, "2025-03-10", DAMAGE["broken"])
+    assert state(grader.diagnose(table, log=log(entry))) == "broken"
+
+
+@pytest.mark.parametrize(
+    "entries",
+    [
+        [("2025-05-31 02:00", "earthquake")],
+        [("2025-04-10", "replaced"), ("2025-04-10 09:00", "earthquake")],
+    ],
+    ids=["no readings since", "no gauge from before"],
+)
+def test_an_earthquake_that_cannot_be_tested_leaves_the_state_unknown(
+    watcher, healthy_series, entries
+):
+    diagnosis = watcher.diagnose(healthy_series, log=log(*entries))
+    assert (state(diagnosis), diagnosis.to_dict()["earthquakes"][0]["result"]) == (
+        "unknown",
+        "not tested",
+    )
+
+
+def test_a_log_may_be_empty(watcher, healthy_series, tmp_path):
+    (tmp_path / "log.csv").write_text("time,kind,sensors\n")
+    assert state(watcher.diagnose(healthy_series, log=tmp_path / "log.csv")) == "unchanged"

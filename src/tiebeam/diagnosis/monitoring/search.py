@@ -99,7 +99,7 @@ class Search:
         )
 
     def _noisiness(self, found: Distances, width: int, end: int) -> float:
-        cells = self.windows.cells[max(end - width - 1, 0) : end + LOOK_AHEAD]
+        cells = self.windows.cells[max(end - 2 * width - 1, 0) : end + LOOK_AHEAD]
         noise = noise_along(self.cells, found.weights[0], cells[0], cells[-1] + 1) / width
         # The weights give a shift the variance of its own squared distance.
         return max(1.0, noise / max(float(found.whole[0] * found.count[0]), 1e-300))
