@@ -53,6 +53,13 @@ def shell_from_records():
     return tiebeam.estimate_spectra(records, tiebeam.WelchSettings(4.0, (0, 1600)), cross=True)
 
 
+def steel_bridge(data):
+    welch = tiebeam.WelchSettings(0.5, (0.5, 12))
+    return Task(
+        tiebeam.read_spectra(data / "steel-bridge", welch=welch), ("B6182", "B7030", "B7039")
+    )
+
+
 def main_tasks(data):
     """Functions that make each task, by name."""
     painter = data / "painter-street"

@@ -7,9 +7,16 @@ from typing import TYPE_CHECKING, Literal
 from tiebeam.cli.console import say, say_facts, say_table
 from tiebeam.cli.options import NO_WORKERS, Output, Reading, Workers
 from tiebeam.cli.sense_data import read_history
+from tiebeam.errors import warn
 from tiebeam.io.options import DEFAULT_READING
 from tiebeam.io.outputs import check_outputs
-from tiebeam.io.suffixes import check_signal_suffix, check_table_suffix, format_of
+from tiebeam.io.suffixes import (
+    CROSS_SUFFIXES,
+    check_signal_suffix,
+    check_spectra_suffix,
+    check_table_suffix,
+    format_of,
+)
 
 if TYPE_CHECKING:
     from tiebeam.data.channel import Channel
@@ -69,10 +76,11 @@ def convert(
         A data file. Several of one kind, or a folder of them, are joined.
     output
         The file to write: .csv, .csv.gz, .tsv, .parquet, .xlsx, or .uff for spectra and records.
+        Spectra also go to .npz and .mat.
     kind
         What a table holds, if its columns suggest something else.
     """
-    check_signal_suffix(output)
+    holds_cross = check_spectra_suffix(output) in CROSS_SUFFIXES
     check_outputs([output], files)
     from tiebeam.io.contents import DataFile, list_files
     from tiebeam.io.read import read_observations, read_recordings, read_stored_spectra
@@ -81,13 +89,16 @@ def convert(
     kind = kind or DataFile.open(list_files(files)[0][0], reading).kind
     if kind == "spectra":
         found = read_stored_spectra(files, reading)
-        write_spectra(found, output)
+        if found.cross is not None and not holds_cross:
+            warn(f"{output} can't hold the cross-spectra. To keep them, write .uff, .npz or .mat.")
+        write_spectra(found, output, cross=holds_cross and found.cross is not None)
         say(f"Wrote {output}: {_describe(found)}.")
     elif kind == "observations":
         table = read_observations(files, reading)
         write_table(table.to_frame(), output)
         say(f"Wrote {output}: {len(table)} observations of {len(table.channels)} features.")
     else:
+        check_signal_suffix(output)
         records = read_recordings(files, reading)
         write_recordings(records, output)
         what = "a time record" if len(records) == 1 else f"{len(records)} time records"
@@ -99,6 +110,7 @@ def spectra(
     /,
     *,
     output: Output,
+    cross: bool = False,
     resolution: float | None = None,
     band: tuple[float, float] | None = None,
     reading: Reading = DEFAULT_READING,
@@ -111,20 +123,22 @@ def spectra(
     records
         Time records, or folders of them. Their sample rates may differ.
     output
-        The spectra to write: .csv, .csv.gz, .tsv, .parquet, .xlsx or .uff.
+        The spectra to write: .csv, .csv.gz, .tsv, .parquet, .xlsx, .uff, .npz or .mat.
+    cross
+        Write the cross-spectra too, for a virtual sensor. It needs .uff, .npz or .mat.
     resolution
         Line spacing in Hz. By default, the finest that gives every record 15 averages, with at
         most 1,025 lines.
     band
         Lowest and highest frequency in Hz. By default, all that the slowest record covers.
     """
-    check_signal_suffix(output)
+    check_spectra_suffix(output, cross)
     check_outputs([output], records)
     from tiebeam.io.write import write_spectra
 
     with workers.start():
-        found = read_history(records, resolution, band, False, reading)
-    write_spectra(found, output)
+        found = read_history(records, resolution, band, cross, reading)
+    write_spectra(found, output, cross=cross)
     say(f"Wrote {output}: {_describe(found)}.")
     _say_grid(found)
 

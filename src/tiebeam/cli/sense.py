@@ -11,7 +11,7 @@ from tiebeam.cli.compile_cache import enable_compile_cache
 from tiebeam.cli.console import say, say_facts
 from tiebeam.cli.options import NO_WORKERS, Names, Output, Reading, Seed, Workers
 from tiebeam.cli.reporting import reporting, write_report
-from tiebeam.cli.sense_data import read_for_model, read_history
+from tiebeam.cli.sense_data import read_for_model, read_history, read_with_frfs
 from tiebeam.cli.sense_predict import predict
 from tiebeam.errors import SettingsError
 from tiebeam.io.atomic import atomic_output
@@ -26,7 +26,7 @@ _USES_CROSS = {"auto", "transmissibility"}
 
 @app.command
 def fit(
-    data: list[Path],
+    data: list[Path] = [],  # noqa: B006 - cyclopts never changes it
     /,
     *,
     output: Output,
@@ -36,6 +36,7 @@ def fit(
     method: str = "auto",
     seed: Seed = 0,
     sister: Annotated[Path | None, Parameter(name="--from")] = None,
+    frf: Path | None = None,
     resolution: float | None = None,
     band: tuple[float, float] | None = None,
     reading: Reading = DEFAULT_READING,
@@ -61,12 +62,17 @@ def fit(
         The same seed and data give the same model.
     sister
         A sister structure's model to start from. It sets the channels and the lines.
+    frf
+        Measured or computed FRFs to use as the model: .uff, .mat or .npz. DATA may then be left
+        out, or refine them.
     resolution
         Line spacing in Hz, for time records.
     band
         Lowest and highest frequency in Hz.
     """
-    check_outputs([output], [*data, sister], models=True)
+    check_outputs([output], [*data, sister, frf], models=True)
+    if not data and frf is None:
+        raise SettingsError("Give past records to learn from, or FRFs with --frf.")
     if sister is None and not outputs:
         raise SettingsError("Name the channels to predict with --outputs.")
     if sister is not None and (resolution or band):
@@ -78,12 +84,18 @@ def fit(
 
     find_method(method)
     start = None if sister is None else SENSOR_FILE.load(sister)
+    history, frfs = None, None
     with workers.start():
-        if start is None:
-            history = read_history(data, resolution, band, method in _USES_CROSS, reading)
-        else:
+        if frf is not None:
+            history, frfs = read_with_frfs([] if start else data, frf, resolution, band, reading)
+        if start is not None and data:
             history = read_for_model(start, data, None, reading)
-    model = fit_model(history, outputs, inputs, loads, method=method, seed=seed, sister=start)
+        elif frf is None:
+            cross = None if method in _USES_CROSS else False
+            history = read_history(data, resolution, band, cross, reading)
+    model = fit_model(
+        history, outputs, inputs, loads, method=method, seed=seed, sister=start, frfs=frfs
+    )
     SENSOR_FILE.save(model, output)
     say_facts(model.describe())
     say(f"Wrote {output}.")
@@ -141,8 +153,8 @@ def compare(
     from tiebeam.sensing.compare import compare_sensing
 
     with workers.start():
-        phases = not methods or bool(_USES_CROSS.intersection(methods))
-        history = read_history(data, resolution, band, phases, reading)
+        cross = None if not methods or _USES_CROSS.intersection(methods) else False
+        history = read_history(data, resolution, band, cross, reading)
         comparison = compare_sensing(
             history, outputs, inputs, loads, methods=methods, folds=folds, seed=seed
         )

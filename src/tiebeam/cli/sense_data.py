@@ -15,7 +15,7 @@ def read_history(
     data: list[Path],
     resolution_hz: float | None,
     band_hz: tuple[float, float] | None,
-    phases: bool,
+    cross: bool | None,
     reading: Reading,
     window_s: float | None = None,
 ) -> "Spectra":
@@ -23,7 +23,6 @@ def read_history(
     from tiebeam.spectral.reading import read_spectra
 
     welch = WelchSettings(resolution_hz, band_hz)
-    cross = None if phases else False
     found = read_spectra(data, welch=welch, cross=cross, window_s=window_s, options=reading)
     if found.welch is None and resolution_hz is not None:
         raise SettingsError(
@@ -43,3 +42,25 @@ def read_for_model(
     return read_spectra(
         data, welch=welch_settings(model), cross=cross, channels=names, options=reading
     )
+
+
+def read_with_frfs(
+    data: list[Path],
+    frf: Path,
+    resolution_hz: float | None,
+    band_hz: tuple[float, float] | None,
+    reading: Reading,
+) -> "tuple[Spectra | None, Spectra]":
+    """Any history, and the FRFs. Lines that the options leave open are the FRFs' own."""
+    from tiebeam.data.spectra import WelchSettings
+    from tiebeam.io.read_frfs import read_frfs
+    from tiebeam.sensing.loads.with_frfs import frfs_on_lines
+    from tiebeam.spectral.reading import read_spectra
+    from tiebeam.spectral.welch import ModelLines
+
+    frfs = read_frfs(frf, reading)
+    by_load = frfs_on_lines(frfs, WelchSettings(resolution_hz, band_hz))
+    if not data:
+        return None, by_load
+    history = read_spectra(data, welch=ModelLines.of(by_load.frequency_hz), options=reading)
+    return history if band_hz is None else history.within_band(*band_hz), by_load

@@ -15,7 +15,7 @@ from tiebeam.errors import DataError, SettingsError
 from tiebeam.io.atomic import atomic_output
 from tiebeam.io.options import DEFAULT_READING
 from tiebeam.io.outputs import check_outputs
-from tiebeam.io.suffixes import check_signal_suffix, check_table_suffix
+from tiebeam.io.suffixes import check_spectra_suffix, check_table_suffix
 
 if TYPE_CHECKING:
     from tiebeam.sensing.model import SensorModel
@@ -50,7 +50,7 @@ def predict(
     data
         New records: spectra, time records, or folders of them.
     output
-        The predicted spectra to write: a table, or .uff.
+        The predicted spectra to write: a table, .uff, .npz or .mat.
     dead
         Inputs to do without, because their sensors have failed or are missing from the data.
     levels
@@ -68,7 +68,7 @@ def predict(
     report
         A web page to write, PAGE.html, with the conclusion, figures and checksums.
     """
-    check_signal_suffix(output)
+    check_spectra_suffix(output)
     for path in filter(None, (levels, peaks, findings, margins)):
         check_table_suffix(path)
     named = [output, levels, peaks, findings, margins, report]
@@ -85,7 +85,7 @@ def predict(
     fitted = SENSOR_FILE.load(model)
     limits = None if spec is None else specification.Specification.read(spec, reading)
     with workers.start():
-        service = read_for_model(fitted, data, None if fitted.from_cross else False, reading)
+        service = read_for_model(fitted, data, None if fitted.uses_cross else False, reading)
     prediction = predict_spectra(fitted, service, dead)
     margin_table = None if limits is None else specification.margins(prediction, limits)
 
@@ -106,7 +106,7 @@ def predict(
 
         writers[report] = partial(write_report, prediction_page(prediction, fitted, limits))
     _write_together(writers)
-    sense_summary.say_prediction(prediction, margin_table)
+    sense_summary.say_prediction(prediction, fitted, margin_table)
     prediction.warn_of_findings()
     say(f"Wrote {', '.join(str(path) for path in [*named, time_history] if path)}.")
 
@@ -117,9 +117,9 @@ def _time_histories(
     from tiebeam.io.read import read_recordings
     from tiebeam.io.record_paths import record_path
     from tiebeam.io.write import write_recording
-    from tiebeam.sensing.results.time_history import predict_time_history, transmissibility_of
+    from tiebeam.sensing.results.time_history import check_phases_known, predict_time_history
 
-    transmissibility_of(model)
+    check_phases_known(model)
     writers: Writers = {}
     for record in read_recordings(data, reading):
         path = record_path(folder, record.name, ".csv", taken=writers)

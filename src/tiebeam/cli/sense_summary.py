@@ -8,13 +8,16 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from tiebeam.sensing.compare import SensingComparison
+    from tiebeam.sensing.model import SensorModel
     from tiebeam.sensing.placement.place import Placement
     from tiebeam.sensing.results.prediction import Prediction
 
 _MOST_ROWS = 24
 
 
-def say_prediction(prediction: "Prediction", margins: "pd.DataFrame | None") -> None:
+def say_prediction(
+    prediction: "Prediction", model: "SensorModel", margins: "pd.DataFrame | None"
+) -> None:
     from tiebeam.sensing.results.levels import rms_levels
 
     shown = max(1, _MOST_ROWS // len(prediction.channels))
@@ -28,7 +31,7 @@ def say_prediction(prediction: "Prediction", margins: "pd.DataFrame | None") -> 
                 row["unit"] or "",
                 f"{row['rms']:.4g}",
                 f"{row['rms_low']:.4g} to {row['rms_high']:.4g}",
-                "no" if row["record"] in prediction.unfamiliar else "yes",
+                prediction.standing(row["record"]),
             )
             for row in levels
         ],
@@ -38,6 +41,8 @@ def say_prediction(prediction: "Prediction", margins: "pd.DataFrame | None") -> 
         say(f"... and {len(prediction.records) - shown} more records; --levels writes them all.")
     if prediction.unfamiliar:
         say(f"Unfamiliar records: {len(prediction.unfamiliar)} of {len(prediction.records)}.")
+    for doubt in model.blind_spots:
+        say(doubt)
     if (scores := prediction.scores()) is not None:
         say(
             f"Against the measured outputs: {scores.rms_db:.2f} dB RMS error, and "
@@ -50,19 +55,20 @@ def say_prediction(prediction: "Prediction", margins: "pd.DataFrame | None") -> 
 
 def _say_margins(margins: "pd.DataFrame") -> None:
     say_table(
-        ["Record", "Channel", "Verdict", "Margin, dB", "90% bounds", "At Hz"],
+        ["Record", "Channel", "Verdict", "From", "Margin, dB", "90% bounds", "At Hz"],
         [
             (
                 row["record"],
                 row["channel"],
                 row["verdict"],
+                row["basis"],
                 f"{row['margin_db']:+.1f}",
                 f"{row['margin_low_db']:+.1f} to {row['margin_high_db']:+.1f}",
                 f"{row['frequency_hz']:g}",
             )
             for row in margins.nsmallest(_MOST_ROWS, "margin_low_db").to_dict("records")
         ],
-        text_columns=3,
+        text_columns=4,
     )
     counts = margins["verdict"].value_counts()
     say(f"Against the specification: {', '.join(f'{n} {v}' for v, n in counts.items())}.")
@@ -70,7 +76,10 @@ def _say_margins(margins: "pd.DataFrame") -> None:
 
 def say_comparison(comparison: "SensingComparison") -> None:
     ranked = sorted(comparison.results.items(), key=lambda item: item[1].scores.rms_db)
-    say(f"{len(comparison.records)} records, held out in {comparison.folds} folds.")
+    say(
+        f"{len(comparison.records)} records, held out in {comparison.folds} folds. "
+        f"Distinct load patterns: {comparison.patterns}."
+    )
     say_table(
         ["Method", "RMS dB", "In ±3 dB", "Level dB", "In band", "Steps", "Fit s"],
         [

@@ -6,15 +6,20 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from tiebeam.errors import DataError, list_names
+import numpy as np
+from numpy.typing import NDArray
+
+from tiebeam.data.points import Point, opposite
+from tiebeam.errors import DataError, list_names, warn
 
 _HEADING = re.compile(r"(?P<name>.*\S)\s*\[(?P<unit>[^\[\]]*)\]", re.DOTALL)
 _ELEMENT = re.compile(r"\S\[\d+\]$")  # acc[0] names one element of an array
 
 
 def name_key(name: str) -> str:
-    """The form in which names are compared: letter case and stray spaces don't count."""
-    return " ".join(unicodedata.normalize("NFC", name).split()).casefold()
+    """The form in which names are compared: case, spaces and a point's spelling don't count."""
+    plain = " ".join(unicodedata.normalize("NFC", name).split())
+    return (point.name if (point := Point.parse(plain)) else plain).casefold()
 
 
 @dataclass(frozen=True)
@@ -66,3 +71,18 @@ def find_channels(
             f"{list_names(channel.name for channel in channels)}. {remedy}"
         )
     return [position_by_key[name_key(name)] for name in names]
+
+
+def turned(
+    channels: Sequence[Channel], names: Iterable[str], source: str
+) -> tuple[tuple[Channel, ...], NDArray[np.float32]]:
+    """The channels with `101:-X` as `101:+X`, where only that is named, and their signs."""
+    wanted, held = {name_key(name): name for name in names}, {channel.key for channel in channels}
+    name_by_key = {
+        name_key(opposite(name) or name): name for k, name in wanted.items() if k not in held
+    }
+    flips = {c.name: name_by_key[c.key] for c in channels if c.key in name_by_key.keys() - wanted}
+    if flips:
+        warn(f"{source}: {list_names(flips)} is read as {list_names(flips.values())}, in reverse.")
+    renamed = tuple(Channel(flips.get(c.name, c.name), c.unit) for c in channels)
+    return renamed, np.array([-1 if c.name in flips else 1 for c in channels], np.float32)

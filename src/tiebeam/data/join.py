@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tiebeam.data.channel import Channel, find_channels, name_key
+from tiebeam.data.channel import Channel, find_channels, name_key, turned
 from tiebeam.data.observations import Observations
 from tiebeam.data.recording import Recording
 from tiebeam.data.spectra import Spectra, describe_lines, same_lines
 from tiebeam.data.units import convert, is_same_unit
-from tiebeam.errors import DataError
+from tiebeam.errors import DataError, list_names, warn
 
 _Part = Spectra | Observations | Recording
 
@@ -22,7 +22,9 @@ def join_spectra(parts: Sequence[Spectra]) -> Spectra:
     first = parts[0]
     if len(parts) == 1:
         return first
+    parts = [part.facing(channel.name for channel in first.channels) for part in parts]
     channels = _common_channels(parts)
+    _warn_of_assumed_units(parts, channels)
     psd, cross, source_by_record = [], [], dict[str, str]()
     for part in parts:
         if not same_lines(part.frequency_hz, first.frequency_hz):
@@ -88,7 +90,13 @@ def _with_gaps(part: Observations, channels: Sequence[Channel]) -> NDArray[np.fl
 
 
 def align_recordings(parts: Sequence[Recording]) -> list[Recording]:
-    """The records with the same channels, in the same order and units."""
+    """The records with the same channels, in the same order, signs and units."""
+    names = [channel.name for channel in parts[0].channels]
+    facing = [(part, *turned(part.channels, names, part.source)) for part in parts]
+    parts = [
+        p if (signs == 1).all() else replace(p, samples=p.samples * signs, channels=own)
+        for p, own, signs in facing
+    ]
     channels = _common_channels(parts)
     return [
         replace(
@@ -117,6 +125,16 @@ def _common_channels(parts: Sequence[_Part]) -> tuple[Channel, ...]:
                 f"files give in {first.unit} and in {channel.unit}. State its unit."
             )
     return tuple(by_key.values())
+
+
+def _warn_of_assumed_units(parts: Sequence[Spectra], channels: Sequence[Channel]) -> None:
+    by_key = {channel.key: channel for channel in channels if channel.unit}
+    bare = [(p, by_key[c.key]) for p in parts for c in p.channels if not c.unit and c.key in by_key]
+    if bare:
+        warn(
+            f"{_joint_source([part for part, _ in bare])} has channels without a unit. As in the "
+            f"other files, they are taken for {list_names({c.heading: 0 for _, c in bare})}."
+        )
 
 
 def _columns(part: _Part, channels: Sequence[Channel]) -> list[int]:

@@ -1,7 +1,7 @@
 """Power spectral densities of several records on one frequency grid."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiebeam.data.arrays import frozen
-from tiebeam.data.channel import Channel, as_channels, find_channels
+from tiebeam.data.channel import Channel, as_channels, find_channels, turned
 from tiebeam.errors import DataError, SettingsError
 
 if TYPE_CHECKING:
@@ -134,6 +134,14 @@ class Spectra:
             cross=None if self.cross is None else self.cross[..., columns, :][..., columns],
         )
 
+    def facing(self, names: Iterable[str]) -> "Spectra":
+        """The spectra, with any of the named points that they hold in reverse turned round."""
+        channels, signs = turned(self.channels, names, self.source)
+        if (signs == 1).all():
+            return self
+        cross = None if self.cross is None else self.cross * np.outer(signs, signs)
+        return replace(self, channels=channels, cross=cross)
+
     def within_band(self, low_hz: float, high_hz: float) -> "Spectra":
         inside = (self.frequency_hz >= low_hz) & (self.frequency_hz <= high_hz)
         if not inside.any():
@@ -141,12 +149,15 @@ class Spectra:
                 f"{self.source} has {describe_lines(self.frequency_hz)}, and none between "
                 f"{low_hz:g} and {high_hz:g} Hz. Choose another band."
             )
-        lines_hz = self.frequency_hz[inside]
+        return self.take_lines(np.flatnonzero(inside))
+
+    def take_lines(self, lines: slice | NDArray[np.intp]) -> "Spectra":
+        lines_hz = self.frequency_hz[lines]
         return replace(
             self,
-            psd=self.psd[:, inside],
+            psd=self.psd[:, lines],
             frequency_hz=lines_hz,
-            cross=None if self.cross is None else self.cross[:, inside],
+            cross=None if self.cross is None else self.cross[:, lines],
             welch=self.welch and replace(self.welch, band_hz=(lines_hz[0], lines_hz[-1])),
         )
 

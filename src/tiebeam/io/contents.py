@@ -19,7 +19,7 @@ from tiebeam.errors import DataError, TiebeamError, list_names
 from tiebeam.io.atomic import PathLike
 from tiebeam.io.options import ReadOptions
 from tiebeam.io.stream import RecordStream
-from tiebeam.io.suffixes import format_of, is_data_name, record_name
+from tiebeam.io.suffixes import Format, format_of, is_data_name, record_name
 from tiebeam.io.tables.as_observations import as_observations
 from tiebeam.io.tables.as_records import agreed_rate_hz, as_records, axis_column
 from tiebeam.io.tables.as_spectra import as_spectra, frequency_column
@@ -60,6 +60,15 @@ def list_files(paths: Paths) -> tuple[list[Path], list[str]]:
     return files, notes
 
 
+def check_file(path: Path) -> Format:
+    if not path.is_file():
+        raise DataError(f"{path} is not a file. Check the name and the folder.")
+    form = format_of(path)
+    if not path.stat().st_size:
+        raise DataError(f"{path} is empty. Export or copy it again.")
+    return form
+
+
 @dataclass(frozen=True, eq=False)
 class DataFile:
     """An opened file. Ask it for its contents once."""
@@ -73,13 +82,9 @@ class DataFile:
     @classmethod
     def open(cls, path: PathLike, options: ReadOptions) -> "DataFile":
         path = Path(path)
-        if not path.is_file():
-            raise DataError(f"{path} is not a file. Check the name and the folder.")
-        form = format_of(path)
-        if not path.stat().st_size:
-            raise DataError(f"{path} is empty. Export or copy it again.")
+        form = check_file(path)
         notes: list[str] = []
-        with _failures_reported(path):
+        with failures_reported(path):
             module = import_module(f"tiebeam.io.formats.{form.module}")
             found: Found = getattr(module, f"read_{form.module}")(path, options, notes)
         if isinstance(found, Spectra):
@@ -178,12 +183,12 @@ def _is_fast(table: Table, column: int, options: ReadOptions) -> bool:
 
 
 def _guarded(blocks: Iterable[Block], path: Path) -> Iterator[Block]:
-    with _failures_reported(path):
+    with failures_reported(path):
         yield from blocks
 
 
 @contextmanager
-def _failures_reported(path: Path) -> Iterator[None]:
+def failures_reported(path: Path) -> Iterator[None]:
     """The format libraries raise errors of any type on a damaged file."""
     form = format_of(path)
     try:

@@ -27,6 +27,7 @@ FORMATS = (
     Format("universal file", "uff", (*UFF_SUFFIXES, ".uff58")),
 )
 TABLE_SUFFIXES = (".csv", ".csv.gz", ".tsv", ".parquet", ".xlsx")
+CROSS_SUFFIXES = (*UFF_SUFFIXES, ".npz", ".mat")
 _FORMAT_BY_SUFFIX = {suffix: form for form in FORMATS for suffix in form.suffixes}
 _PACKAGE_AND_EXTRA = {".parquet": ("pyarrow", "parquet"), ".xlsx": ("openpyxl", "excel")}
 
@@ -56,8 +57,13 @@ def check_table_suffix(path: str | os.PathLike[str]) -> str:
 
 
 def check_signal_suffix(path: str | os.PathLike[str]) -> str:
-    """The suffix in lower case, if `write_spectra` and `write_recording` can write it."""
+    """The suffix in lower case, if `write_recording` can write it."""
     return _check_suffix(Path(path), TABLE_SUFFIXES + UFF_SUFFIXES)
+
+
+def check_spectra_suffix(path: str | os.PathLike[str], cross: bool = False) -> str:
+    """The suffix in lower case, if `write_spectra` can write it. No table holds cross-spectra."""
+    return _check_suffix(Path(path), CROSS_SUFFIXES if cross else TABLE_SUFFIXES + CROSS_SUFFIXES)
 
 
 def _check_suffix(path: Path, allowed: tuple[str, ...]) -> str:

@@ -5,6 +5,7 @@ import json
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
@@ -17,7 +18,14 @@ from tiebeam.data.recording import Recording
 from tiebeam.data.spectra import Spectra
 from tiebeam.errors import DataError, check_type
 from tiebeam.io.atomic import PathLike, atomic_output
-from tiebeam.io.suffixes import UFF_SUFFIXES, check_signal_suffix, check_table_suffix
+from tiebeam.io.formats.spectral_arrays import write_spectral_arrays
+from tiebeam.io.suffixes import (
+    CROSS_SUFFIXES,
+    UFF_SUFFIXES,
+    check_signal_suffix,
+    check_spectra_suffix,
+    check_table_suffix,
+)
 from tiebeam.io.tables.cells import escape_formula
 from tiebeam.io.tables.headings import Role, role_of
 
@@ -72,14 +80,25 @@ def _uniform_text(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.astype(dict.fromkeys(mixed, "str"))
 
 
-def write_spectra(spectra: Spectra | HasSpectra, path: PathLike) -> None:
-    """Write a spectra table, or ASCII dataset 58 where the name ends in .uff or .unv."""
+def write_spectra(spectra: Spectra | HasSpectra, path: PathLike, *, cross: bool = False) -> None:
+    """Write a spectra table, ASCII dataset 58 (.uff or .unv), or arrays (.npz or .mat).
+
+    With `cross`, the cross-spectra are written too, which no table can hold.
+    """
     found = spectra.to_spectra() if isinstance(spectra, HasSpectra) else spectra
     check_type(found, Spectra, "Give spectra or a prediction; a DataFrame goes to write_table.")
-    if check_signal_suffix(path) in UFF_SUFFIXES:
+    if cross and found.cross is None:
+        raise DataError(f"{found.source} holds no cross-spectra. Give time records.")
+    found, suffix = (
+        found if cross else replace(found, cross=None),
+        check_spectra_suffix(path, cross),
+    )
+    if suffix in UFF_SUFFIXES:
         from tiebeam.io.formats.uff_writer import write_uff_spectra
 
         write_uff_spectra(found, path)
+    elif suffix in CROSS_SUFFIXES:
+        write_spectral_arrays(found, path, suffix)
     else:
         _refuse_key_names(found.channels, set(Role), path)
         write_table(spectra if isinstance(spectra, HasFrame) else found, path)

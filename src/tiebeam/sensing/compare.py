@@ -11,7 +11,7 @@ import numpy as np
 
 from tiebeam.data.channel import Channel
 from tiebeam.data.spectra import Spectra
-from tiebeam.errors import DataError, TiebeamWarning
+from tiebeam.errors import DataError, TiebeamWarning, warn
 from tiebeam.parallel import run_tasks
 from tiebeam.sensing.checks.past_records import screened
 from tiebeam.sensing.fit import fit_method
@@ -50,6 +50,7 @@ class SensingComparison:
     inputs: tuple[Channel, ...]
     outputs: tuple[Channel, ...]
     records: tuple[str, ...]
+    patterns: int  # distinct patterns of loads; the records of one are held out together
     folds: int
     seed: int
 
@@ -66,6 +67,7 @@ class SensingComparison:
             "inputs": [channel.name for channel in self.inputs],
             "outputs": [channel.name for channel in self.outputs],
             "records": len(self.records),
+            "patterns": self.patterns,
             "folds": self.folds,
             "seed": self.seed,
             "methods": methods,
@@ -94,13 +96,18 @@ def compare_sensing(
     seed: int = 0,
 ) -> SensingComparison:
     """Score `methods`, or every method that the data allow. Each tunes itself inside each fold."""
-    spectra = as_spectra(data)
+    spectra = as_spectra(data).facing(as_names(outputs) + as_names(inputs) + as_names(loads))
     roles = Roles.assign(spectra, outputs, inputs, loads)
     spectra = with_copies_grouped(spectra, roles.responses)
     # For its warnings alone: each fold screens its own history, and every record is scored.
     screened(spectra, roles.responses)
     history = History.of(spectra, roles)
-    fold = held_out_folds(spectra, folds)
+    fold = held_out_folds(spectra, folds, history.pattern)
+    if len(set(zip(history.pattern, fold, strict=True))) > history.pattern_count:
+        warn(
+            f"{spectra.source} has too few load patterns to hold one out: {history.pattern_count}. "
+            "The scores are for repeats of those patterns, and say nothing of other loads."
+        )
     if not isinstance(methods, Mapping):
         methods = {name: find_method(name) for name in as_names(methods) or METHODS}
     skipped = {name: lack for name, method in methods.items() if (lack := method.lacks(history))}
@@ -136,6 +143,7 @@ def compare_sensing(
         inputs=history.inputs,
         outputs=history.outputs,
         records=spectra.records,
+        patterns=history.pattern_count,
         folds=len(np.unique(fold)),
         seed=int(seed),
     )

@@ -6,22 +6,24 @@ from typing import Self
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from tiebeam.data.frfs import Frfs
 from tiebeam.data.recording import Recording
 from tiebeam.data.spectra import WelchSettings
-from tiebeam.errors import DataError, list_names
+from tiebeam.errors import DataError, check_type, list_names
 from tiebeam.interrupts import stopping_on
 from tiebeam.io.atomic import PathLike
 from tiebeam.io.model_file.archive import StoredModel
 from tiebeam.seeds import DEFAULT_SEED, RandomState, seed_of
 from tiebeam.sensing.alignment import welch_settings
 from tiebeam.sensing.fit import fit_model
+from tiebeam.sensing.loads.with_frfs import frfs_on_lines
 from tiebeam.sensing.model import SensorModel
 from tiebeam.sensing.predict import predict_spectra
 from tiebeam.sensing.results.prediction import Prediction
 from tiebeam.sensing.results.time_history import predict_time_history
 from tiebeam.sensing.schema import SENSOR_FILE
 from tiebeam.sensing.training.roles import Names
-from tiebeam.spectral.welch import Data, as_spectra
+from tiebeam.spectral.welch import DEFAULT_WELCH, Data, ModelLines, as_spectra
 
 
 class VirtualSensor(BaseEstimator):  # type: ignore[misc]
@@ -65,21 +67,36 @@ class VirtualSensor(BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
 
     @stopping_on(signal.SIGINT)
-    def fit(self, history: Data, *, start_from: "VirtualSensor | None" = None) -> Self:
+    def fit(
+        self,
+        history: Data | None = None,
+        *,
+        start_from: "VirtualSensor | None" = None,
+        frf: Frfs | None = None,
+        welch: WelchSettings = DEFAULT_WELCH,
+    ) -> Self:
         """Learn from records in which every point was measured.
 
         `start_from` is the fitted sensor of a sister structure, to adapt with a few records.
+        `frf` gives measured or computed FRFs, which need no history. One refines them.
+        `welch` chooses the lines for time records and FRFs.
         """
         sister = None if start_from is None else start_from._fitted()
-        spectra = as_spectra(history, WelchSettings() if sister is None else welch_settings(sister))
+        frfs = None
+        if frf is not None:
+            check_type(frf, Frfs, "Read FRFs with tiebeam.read_frfs.")
+            frfs = frfs_on_lines(frf, welch)
+            welch = ModelLines.of(frfs.frequency_hz)
+        welch = welch if sister is None else welch_settings(sister)
         self.model_ = fit_model(
-            spectra,
+            None if history is None else as_spectra(history, welch),
             self.outputs,
             self.inputs,
             self.loads,
             method=self.method,
             seed=seed_of(self.random_state),
             sister=sister,
+            frfs=frfs,
         )
         return self
 

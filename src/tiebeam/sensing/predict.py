@@ -1,18 +1,18 @@
 """From a model and new spectra to a prediction."""
 
-from functools import cache
-
 import numpy as np
 
 from tiebeam.data.channel import find_channels
 from tiebeam.data.spectra import Spectra
 from tiebeam.errors import DataError, warn
 from tiebeam.option_names import option
-from tiebeam.sensing.alignment import in_units_of, on_model_lines
-from tiebeam.sensing.checks.findings import Finding
+from tiebeam.sensing.alignment import on_model_channels, on_model_lines
 from tiebeam.sensing.checks.new_records import Inspector
 from tiebeam.sensing.checks.zero_lines import ZeroLines
+from tiebeam.sensing.loads.estimate import REACH_90
 from tiebeam.sensing.model import SensorModel
+from tiebeam.sensing.results.bands import Bands
+from tiebeam.sensing.results.blend_by_record import RecordBlender
 from tiebeam.sensing.results.prediction import Prediction
 from tiebeam.sensing.training.history import InputSpectra
 from tiebeam.sensing.training.roles import Names, as_names
@@ -25,54 +25,60 @@ _OPEN_DB = 40.0
 
 def predict_spectra(model: SensorModel, spectra: Spectra, dead: Names = ()) -> Prediction:
     """Predict the model's outputs. `dead` names inputs to do without, present or not."""
-    spectra = in_units_of(on_model_lines(spectra, model), model.inputs + model.outputs)
-    db, silent, columns = _read_inputs(model, spectra, dead)
+    spectra, lines = on_model_lines(spectra, model)
+    spectra = on_model_channels(spectra, model.inputs + model.outputs)
+    whole, model = model, model.for_checks_on(lines)
+    readings, silent = _read_inputs(model, spectra, dead)
+    _warn_of_phases(model, spectra)
+    inspector = Inspector(model.relations, [channel.name for channel in model.inputs])
     inputs = tuple(range(len(model.inputs)))
     outputs = range(len(inputs), len(inputs) + len(model.outputs))
-    inspector = Inspector(model.normal, [channel.name for channel in model.inputs])
-    variance_given = cache(lambda alive: inspector.given(alive).variance_db2(outputs))
-    if model.from_cross is not None and spectra.cross is None:
-        warn(
-            f"{spectra.source} holds no cross-spectra, so the transmissibility can't be used and "
-            "the band is wider. Time records give the better prediction."
-        )
 
-    zeros_by_record, verdicts, findings, phased = [], [], [], np.zeros(len(spectra.records), bool)
+    zeros_by_record, verdicts, findings = [], [], []
     for record, name in enumerate(spectra.records):
-        zeros_by_record.append(
-            zeros := ZeroLines.of(model, name, silent[:, record], spectra.source)
-        )
-        verdicts.append(verdict := inspector.examine(name, db[:, [record]], zeros.alive))
+        zeros = ZeroLines.of(model, name, silent[:, record], spectra.source)
+        db, cross = readings.record(record)
+        verdict = inspector.examine(name, db, cross, zeros.alive)
+        zeros_by_record.append(zeros)
+        verdicts.append(verdict)
         findings += verdict.findings + zeros.findings
         if lost := [n for n in inputs if n not in verdict.alive]:
-            filled = inspector.given(verdict.alive).expected_db(db[:, [record]], lost)
-            db[:, record, lost] = filled[:, 0]
-        elif model.phases is not None and spectra.cross is not None:
-            cross = spectra.cross[record][:, columns][..., columns]
-            fault = model.phases.fault(cross, inspector.names)
-            findings += [Finding(name, "phase", fault)] if fault else []
-            phased[record] = not fault
+            readings.db[:, record, lost] = inspector.given(verdict.alive).expected_db(db, lost)[
+                :, 0
+            ]
 
-    predicted_db = _run_predictors(model, spectra, db, columns, phased)
-    bands = tuple(((use and model.from_cross) or model.from_psds).bands for use in phased)
-    spread_db = np.empty(predicted_db.shape, np.float32)
+    uses_cross = np.array(
+        [bool(model.from_cross) and v.keeps_the_phases and v.alive == inputs for v in verdicts]
+    )
+    predicted_db = _run_predictors(whole, readings, lines, uses_cross)
+    validated = (model.from_cross if use else model.from_psds for use in uses_cross)
+    learned = [None if v is None else v.bands for v in validated]
+    spread_db, doubt_db = np.empty((2, *predicted_db.shape), np.float32)
+    blender = RecordBlender(model, inspector)
     for record, verdict in enumerate(verdicts):
-        variances = variance_given(verdict.alive), variance_given(inputs)
-        spread_db[record] = np.minimum(bands[record].spread_for(verdict, *variances), _OPEN_DB)
+        done = blender.outputs(
+            *readings.record(record), verdict, predicted_db[record], learned[record]
+        )
+        predicted_db[record] = done.db
+        spread_db[record], doubt_db[record] = np.minimum([done.spread_db, done.doubt_db], _OPEN_DB)
+    unvalidated = Bands.unvalidated(*predicted_db.shape[1:])
+    bands = tuple(band or unvalidated for band in learned)
     quantiles = np.stack([band.quantiles for band in bands], axis=1)[:, :, None]
+    below_db, above_db = np.hypot(quantiles * spread_db, REACH_90 * doubt_db)
 
     zero = np.stack([zeros.zero for zeros in zeros_by_record])
     psd = np.where(zero, 0, to_psd(predicted_db))
-    low, high = (psd * 10 ** (quantile * spread_db / 10) for quantile in quantiles)
+    low, high = psd * 10 ** (-below_db / 10), psd * 10 ** (above_db / 10)
     if (failed := (predicted_db <= NO_POWER_DB) & ~zero).any():
         warn(
             f"The method '{model.method}' gives no positive PSD at {failed.mean():.1%} of the "
             "values, which are written as 0. Fit with the method auto instead."
         )
     if (unknown := failed | np.stack([zeros.unknown for zeros in zeros_by_record])).any():
-        guess_db = inspector.given(inputs).expected_db(db, outputs).swapaxes(0, 1)
+        guess_db = inspector.given(inputs).expected_db(readings.db, outputs).swapaxes(0, 1)
         low = np.where(unknown, 0, low)
         high = np.where(unknown, np.maximum(to_psd(guess_db + _OPEN_DB), high), high)
+    by_name = dict(zip(spectra.records, verdicts, strict=True))
     return Prediction(
         psd=psd,
         low=low,
@@ -83,15 +89,29 @@ def predict_spectra(model: SensorModel, spectra: Spectra, dead: Names = ()) -> P
         records=spectra.records,
         findings=tuple(findings),
         measured=_measured_outputs(model, spectra),
+        new_mixes=tuple(name for name, v in by_name.items() if v.novelty and not v.findings),
         spread_db=spread_db,
+        doubt_db=doubt_db,
         bands=bands,
+        used_cross=bool(uses_cross.all()),
     )
 
 
-def _read_inputs(
-    model: SensorModel, spectra: Spectra, dead: Names
-) -> tuple[Floats, Flags, list[int]]:
-    """Decibels and silence (line, record, input), and the columns that were read."""
+def _warn_of_phases(model: SensorModel, spectra: Spectra) -> None:
+    if model.uses_cross and spectra.cross is None:
+        warn(
+            f"{spectra.source} holds no cross-spectra, so the transmissibility can't be used and "
+            "the band is wider. Time records give the better prediction."
+        )
+    elif model.uses_cross and model.relations.cross is None:
+        warn(
+            "This model is from tiebeam 0.1, and can't check phases: a reversed or delayed sensor "
+            "would spoil the prediction unseen. Fit it again."
+        )
+
+
+def _read_inputs(model: SensorModel, spectra: Spectra, dead: Names) -> tuple[InputSpectra, Flags]:
+    """The model's inputs, and where they are silent (line, record, input)."""
     named_dead = find_channels(
         model.inputs, as_names(dead), "The model", f"{option('dead')} takes names of its inputs."
     )
@@ -117,22 +137,45 @@ def _read_inputs(
         # The model learned from bridges over these lines, so it must get bridges here too.
         psd = spectra.psd[..., columns] * ~model.silent_inputs[:, used]
         db[..., used] = bridged_db(psd, range(len(used)))[0]
-    return db, silent, columns
+    if spectra.cross is None or not model.uses_cross:
+        return InputSpectra(db), silent
+    cross = np.zeros((*shape, shape[-1]), np.complex64)
+    found = spectra.cross[:, :, columns][..., columns].swapaxes(0, 1)
+    cross[:, :, np.array(used)[:, None], used] = np.nan_to_num(found, copy=False)
+    cross[..., range(shape[-1]), range(shape[-1])] = to_psd(db)
+    return InputSpectra(db, cross), silent
 
 
 def _run_predictors(
-    model: SensorModel, spectra: Spectra, db: Floats, columns: list[int], phased: Flags
+    model: SensorModel, readings: InputSpectra, lines: slice, uses_cross: Flags
 ) -> Floats:
-    """Decibels (record, line, output). The `phased` records are predicted from cross-spectra."""
-    predicted_db = np.empty((*db.shape[:2], len(model.outputs)), np.float32)
-    if model.from_cross is not None and spectra.cross is not None and phased.any():
-        cross = spectra.cross[phased][:, :, columns][..., columns].swapaxes(0, 1)
-        readings = InputSpectra(db[:, phased], cross)
-        predicted_db[:, phased] = model.from_cross.predictor.predict_db(readings)
-    if not phased.all():
-        readings = InputSpectra(db[:, ~phased])
-        predicted_db[:, ~phased] = model.from_psds.predictor.predict_db(readings)
+    """Decibels (record, line, output) on some of the model's lines; 0 if it learned nothing."""
+    predicted_db = np.zeros((*readings.db.shape[:2], len(model.outputs)), np.float32)
+    if len(readings.db) < len(model.frequency_hz):
+        readings = _over_the_whole_band(model, readings, lines)
+    for validated, records in ((model.from_cross, uses_cross), (model.from_psds, ~uses_cross)):
+        if validated is not None and records.any():
+            chosen = readings if records.all() else readings.take(slice(None), records)
+            predicted_db[:, records] = validated.predictor.predict_db(chosen)[lines]
     return predicted_db.swapaxes(0, 1)
+
+
+def _over_the_whole_band(model: SensorModel, readings: InputSpectra, lines: slice) -> InputSpectra:
+    """A line's model looks at the other lines too. The nearest past pattern stands in for them."""
+    relations, count = model.relations, len(model.inputs)
+    past_db = (
+        relations.patterns.db if relations.patterns else relations.channel_model.mean_db[:, None]
+    )
+    db = np.empty((len(past_db), *readings.db.shape[1:]), np.float32)
+    for record in range(db.shape[1]):
+        gaps_db = readings.db[:, [record]] - past_db[lines, :, :count]
+        nearest = gaps_db.std(axis=(0, 2)).argmin()
+        db[:, record] = past_db[:, nearest, :count] + gaps_db[:, nearest].mean(axis=0)
+    db[lines] = readings.db
+    padding = [(lines.start, len(db) - lines.stop), (0, 0), (0, 0), (0, 0)]
+    return InputSpectra(
+        db, None if readings.cross is None else np.pad(readings.cross, padding, "edge")
+    )
 
 
 def _measured_outputs(model: SensorModel, spectra: Spectra) -> Floats | None:

@@ -12,13 +12,14 @@ from tiebeam.io.model_file.codec import (
     Maybe,
     OneOf,
     Pair,
-    Part,
     Record,
 )
 from tiebeam.io.model_file.schema import CHANNEL, Schema
 from tiebeam.sensing.checks.channel_model import ChannelModel
-from tiebeam.sensing.checks.normal_range import NormalRange
-from tiebeam.sensing.checks.phases import Phases
+from tiebeam.sensing.checks.evidence import Limits
+from tiebeam.sensing.checks.relations import Relations
+from tiebeam.sensing.loads.pattern_mix import PatternMix
+from tiebeam.sensing.loads.pooled_cross import PooledCross
 from tiebeam.sensing.methods.base import Effort
 from tiebeam.sensing.methods.blend import Blend
 from tiebeam.sensing.methods.frf import FrfPredictor
@@ -95,27 +96,35 @@ _VALIDATED = Record(
     ),
     error_db=Array("output"),
 )
-_NORMAL_RANGE = Record(
-    NormalRange,
+_LIMITS = Record(
+    Limits,
+    typical_misfit=NUMBER,
+    misfit_limit=NUMBER,
+    offset_limit_db=Array("input"),
+    typical_scatter=Array("input"),
+    certainty=Array("input"),
+)
+_POOLED_CROSS = Record(
+    PooledCross,
+    size=Array("line", "channel"),
+    coherency=Array("line", "input", "channel", kinds="c"),
+    has_noise=FLAG,
+    patterns=Maybe(Array("line", None, "input", "input", kinds="c")),
+)
+_RELATIONS = Record(
+    Relations,
     channel_model=Record(
         ChannelModel,
         mean_db=Array("line", "channel"),
         covariance=Array(None, "channel", "channel"),
         lines_a_band=COUNT,
     ),
-    level_range_db=_RANGE,
-    typical_misfit=NUMBER,
-    misfit_limit=NUMBER,
+    level_range_db=Maybe(_RANGE),
     roughest_db=NUMBER,
-    offset_limit_db=Array("input"),
-    typical_scatter_db=Array("input"),
-    certainty=Array("input"),
-)
-_PHASES = Record(
-    Phases,
-    lines=Array("sampled line", kinds="i"),
-    usual=Array("sampled line", "input", "input", kinds="c"),
-    least_agreement=Array("input"),
+    level_limits=Maybe(_LIMITS),
+    cross=Maybe(_POOLED_CROSS),
+    cross_limits=Maybe(_LIMITS),
+    patterns=Maybe(Record(PatternMix, db=Array("line", None, "channel"), usual_gap_db=NUMBER)),
 )
 _EFFORT = Record(
     Effort, steps=Array("line", kinds="i"), start_db=Array("line"), end_db=Array("line")
@@ -131,13 +140,15 @@ _MODEL = Record(
     welch=Maybe(Record(WelchSettings, resolution_hz=NUMBER, band_hz=_RANGE)),
     record_count=COUNT,
     group_count=COUNT,
+    pattern_count=Maybe(COUNT),
     choices=TEXT_BY_NAME,
     steps=COUNT,
     effort=Maybe(_EFFORT),
-    from_psds=_VALIDATED,
+    from_psds=Maybe(_VALIDATED),
     from_cross=Maybe(_VALIDATED),
-    normal_range=Part(_NORMAL_RANGE, attribute="normal"),
-    phases=Maybe(_PHASES),
+    relations=_RELATIONS,
+    blends_by_record=FLAG,
+    new_pattern_error_db=Maybe(Array("output")),
     silent_outputs=Array("line", "output", kinds="b"),
     silent_inputs=Array("line", "input", kinds="b"),
     fingerprints=Array(None, None),

@@ -10,14 +10,16 @@ from typing import TypeVar
 import numpy as np
 
 from tiebeam.data.join import join_spectra
-from tiebeam.data.spectra import Spectra, WelchSettings
+from tiebeam.data.points import either_way
+from tiebeam.data.spectra import Spectra, WelchSettings, same_lines
 from tiebeam.errors import DataError, SettingsError
 from tiebeam.io.contents import DataFile, Paths, list_files
 from tiebeam.io.options import DEFAULT_READING, ReadOptions
 from tiebeam.io.read import warn_all
 from tiebeam.io.stream import RecordStream
 from tiebeam.parallel import run_tasks
-from tiebeam.spectral.welch import complete_settings, cross_budget_bytes, stream_spectra
+from tiebeam.spectral.regrid import on_lines
+from tiebeam.spectral.welch import ModelLines, complete_settings, cross_budget_bytes, stream_spectra
 
 _Sizes = list[tuple[float, int]]  # the sample rate in Hz and the length of each time record
 _Result = tuple[Spectra, list[str]]  # with notes for the user
@@ -43,20 +45,22 @@ def read_spectra(
         The resolution and band for time records. Pass an earlier result's `welch` to get its
         grid again at any sample rate. Files that hold spectra are read as they are.
     cross
-        Whether time records also give cross-spectra; None keeps them if they take under 1 GB.
+        Whether to give cross-spectra too. None keeps a file's own, and those of time records if
+        they take under 1 GB.
     channels
-        Read only those of these channels that exist.
+        Read only those of these channels that exist. A point counts with either sign.
     window_s
         Cut time records into windows of this length, each a record in the original's group.
     """
     files, notes = list_files(paths)
     if window_s is not None and not 0 < window_s < math.inf:
         raise SettingsError(f"The window must last more than 0 s, not {window_s}.")
-    channels = [channels] if isinstance(channels, str) else channels
+    if channels is not None:
+        channels = either_way([channels] if isinstance(channels, str) else channels)
     cross_bytes = cross_budget_bytes(cross) / len(files)
     reader = _Reader(options, channels, welch or WelchSettings(), window_s, cross_bytes)
     results: dict[Path, _Result] = {}
-    if len(files) > 1 and None in (reader.welch.resolution_hz, reader.welch.band_hz):
+    if len(files) > 1 and (None in (reader.welch.resolution_hz, reader.welch.band_hz)):
         # The grid depends on every record's rate and length, so look at them all first.
         sizes: _Sizes = []
         for file, found in _on_files(reader.survey, files, "Reading files"):
@@ -70,9 +74,29 @@ def read_spectra(
             reader = replace(reader, welch=complete_settings(asked, sizes))
     if rest := [file for file in files if file not in results]:
         results.update(_on_files(reader.read, rest, "Reading spectra"))
-    spectra = join_spectra([results[file][0] for file in files])
+    parts = [results[file][0] for file in files]
+    spectra = join_spectra(
+        _on_shared_lines(parts, welch) if isinstance(welch, ModelLines) else parts
+    )
     warn_all(notes + [note for file in files for note in results[file][1]])
     return spectra
+
+
+def _on_shared_lines(parts: list[Spectra], welch: ModelLines) -> list[Spectra]:
+    """Files of different grids or rates, on those of a model's lines that all of them cover."""
+    if welch.resolution_hz is None or welch.band_hz is None:
+        return parts
+    if all(same_lines(part.frequency_hz, parts[0].frequency_hz) for part in parts):
+        return parts
+    first, last = np.round(np.array(welch.band_hz) / welch.resolution_hz)
+    lines_hz = np.arange(first, last + 1) * welch.resolution_hz
+    moved = [found for part in parts if (found := on_lines(part, lines_hz))]
+    if len(moved) < len(parts):
+        return parts
+    start, stop = max(run.start for _, run in moved), min(run.stop for _, run in moved)
+    if start >= stop:
+        return parts
+    return [part.take_lines(slice(start - run.start, stop - run.start)) for part, run in moved]
 
 
 def _like(stored: Spectra) -> WelchSettings:
@@ -139,7 +163,8 @@ class _Reader:
     def _stored(self, file: DataFile) -> _Result:
         if self.window_s is not None:
             raise DataError(f"{file.path} holds spectra, which have no windows. Give time records.")
-        return file.spectra(self.channels), file.notes
+        found = file.spectra(self.channels)
+        return found if self.cross_bytes else replace(found, cross=None), file.notes
 
     def _sizes(self, streams: Sequence[RecordStream]) -> _Sizes:
         window_s = self.window_s

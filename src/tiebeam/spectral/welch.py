@@ -6,7 +6,7 @@ so that a long record can arrive in blocks and one transform serves every pair o
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,23 @@ _ALIAS_FREE_SHARE = 0.8  # of the Nyquist frequency; above it, anti-alias filter
 _ON_LINE = 1e-6  # in lines: how far rounding may move a band's edge
 
 Data = Spectra | Recording | Sequence[Recording]
+
+
+@dataclass(frozen=True)
+class ModelLines(WelchSettings):
+    """Lines that the user can't choose. Slow records give as much of the band as they can."""
+
+    @classmethod
+    def of(cls, lines_hz: NDArray[Any]) -> "ModelLines":
+        spacing = float(np.ptp(lines_hz) / max(1, len(lines_hz) - 1)) or None
+        margin = (spacing or 0) / 4
+        return cls(spacing, (max(0.0, float(lines_hz[0]) - margin), float(lines_hz[-1]) + margin))
+
+
+def _or_change(welch: WelchSettings, how: str, setting: str) -> str:
+    if isinstance(welch, ModelLines):
+        return f"fit a model with {how} {setting}"
+    return f"use {how} {option(setting)}"
 
 
 def estimate_spectra(
@@ -85,7 +102,15 @@ def complete_settings(welch: WelchSettings, sizes: Sequence[tuple[float, int]]) 
         resolution_hz = slowest_hz / min(max(2**power, _SHORTEST_SEGMENT), _LONGEST_DEFAULT_SEGMENT)
     # Near its Nyquist frequency, a slow record would show its filter where a fast one does not.
     share = 1 if fastest_hz < 1.001 * slowest_hz else _ALIAS_FREE_SHARE
-    return WelchSettings(resolution_hz, welch.band_hz or (0, share * slowest_hz / 2))
+    low_hz, high_hz = welch.band_hz or (0, share * slowest_hz / 2)
+    usable_hz = _ALIAS_FREE_SHARE * slowest_hz / 2
+    if (
+        isinstance(welch, ModelLines)
+        and low_hz < usable_hz
+        and high_hz > (slowest_hz + resolution_hz) / 2
+    ):
+        high_hz = usable_hz
+    return type(welch)(resolution_hz, (low_hz, high_hz))
 
 
 def stream_spectra(stream: RecordStream, welch: WelchSettings, cross_bytes: float) -> Spectra:
@@ -96,14 +121,14 @@ def stream_spectra(stream: RecordStream, welch: WelchSettings, cross_bytes: floa
     resolution_hz, channels = welch.resolution_hz, len(stream.channels)
     period = stream.sample_rate_hz / resolution_hz  # in samples, and not always whole
     length = _segment_length(period, stream, resolution_hz)
-    lines = _line_numbers(welch.band_hz, resolution_hz, stream)
+    lines = _line_numbers(welch, welch.band_hz, resolution_hz, stream)
     window = np.hanning(length + 1)[:-1]
     transform = _transform(length, period, lines)
     power = np.zeros((channels, len(lines)))
     keeps_cross = 8 * len(lines) * channels**2 <= cross_bytes
     cross = np.zeros((len(lines), channels, channels), complex) if keeps_cross else None
     count = 0
-    for segments in _segments(stream, length, resolution_hz):  # (channel, segment, sample)
+    for segments in _segments(stream, length, welch):  # (channel, segment, sample)
         centred = segments - segments.mean(axis=-1, keepdims=True)
         centred *= window
         amplitudes = transform(centred)
@@ -140,7 +165,7 @@ def _segment_length(period: float, stream: RecordStream, resolution_hz: float) -
 
 
 def _line_numbers(
-    band_hz: tuple[float, float], resolution_hz: float, stream: RecordStream
+    welch: WelchSettings, band_hz: tuple[float, float], resolution_hz: float, stream: RecordStream
 ) -> NDArray[np.int64]:
     nyquist_hz = stream.sample_rate_hz / 2
     first, last = (min(edge_hz, 2 * nyquist_hz) / resolution_hz for edge_hz in band_hz)
@@ -150,12 +175,13 @@ def _line_numbers(
         raise DataError(
             f"{stream.source} is sampled at {stream.sample_rate_hz:g} Hz, so it ends at its "
             f"Nyquist frequency of {nyquist_hz:g} Hz, but the band goes up to {band_hz[1]:g} Hz. "
-            f"Record faster, or use a lower {option('band')}."
+            f"Record faster, or {_or_change(welch, 'a lower', 'band')}."
         )
     if last < first:
         raise SettingsError(
             f"No line at a resolution of {resolution_hz:g} Hz lies between {band_hz[0]:g} and "
-            f"{band_hz[1]:g} Hz. Widen {option('band')}, or give a finer {option('resolution')}."
+            f"{band_hz[1]:g} Hz. Either {_or_change(welch, 'a wider', 'band')}, or "
+            f"{_or_change(welch, 'a finer', 'resolution')}."
         )
     return np.arange(first, last + 1)
 
@@ -175,9 +201,10 @@ def _transform(
 
 
 def _segments(
-    stream: RecordStream, length: int, resolution_hz: float
+    stream: RecordStream, length: int, welch: WelchSettings
 ) -> Iterator[NDArray[np.float64]]:
     """Batches of half-overlapping segments, as (channel, segment, sample)."""
+    resolution_hz, coarser = welch.resolution_hz or 0, _or_change(welch, "a coarser", "resolution")
     hop = length - length // 2
     batch = max(1, BLOCK_VALUES // (2 * length * len(stream.channels)))
     waiting: list[NDArray[np.float64]] = []
@@ -195,11 +222,11 @@ def _segments(
         raise DataError(
             f"{stream.source} lasts {total / stream.sample_rate_hz:g} s, but a resolution of "
             f"{resolution_hz:g} Hz needs at least {1 / resolution_hz:g} s. "
-            f"Record for longer, or use a coarser {option('resolution')}."
+            f"Record for longer, or {coarser}."
         )
     if total < length + 2 * hop:
         stream.notes.append(
             f"{stream.source} is too short for three averages at {resolution_hz:g} Hz, so its "
-            "PSDs scatter by 4 dB or more. Record for longer, or use a coarser "
-            f"{option('resolution')}."
+            "PSDs scatter by 4 dB or more. Record for longer, or "
+            f"{coarser}."
         )

@@ -5,12 +5,16 @@ from pathlib import Path
 
 from tiebeam.data.spectra import Spectra
 from tiebeam.errors import DataError, list_names
-from tiebeam.io.formats.variables import from_variables
+from tiebeam.io.formats.variables import Variables, from_variables
 from tiebeam.io.options import ReadOptions
 from tiebeam.io.tables.table import Table
 
 
 def read_matlab(path: Path, options: ReadOptions, notes: list[str]) -> Iterator[Table] | Spectra:
+    return from_variables(matlab_variables(path, notes), str(path), options, notes)
+
+
+def matlab_variables(path: Path, notes: list[str]) -> Variables:
     with path.open("rb") as file:
         header = file.read(128)  # it ends with the version and the byte order
     if header[124:] in (b"\0\2IM", b"\2\0MI") or header.startswith(b"\x89HDF"):
@@ -26,4 +30,4 @@ def read_matlab(path: Path, options: ReadOptions, notes: list[str]) -> Iterator[
         if not variables:
             raise DataError(f"{path} holds only variables of a kind that can't be read. {remedy}")
         notes.append(f"{path}: left out {list_names(unread)}. {remedy}")
-    return from_variables(variables, str(path), options, notes)
+    return variables

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tiebeam.data.spectra import Spectra
 from tiebeam.errors import DataError
-from tiebeam.io.formats.variables import from_variables
+from tiebeam.io.formats.variables import Variables, from_variables
 from tiebeam.io.model_file.signature import MANIFEST
 from tiebeam.io.npy import read_arrays
 from tiebeam.io.options import ReadOptions
@@ -13,6 +13,10 @@ from tiebeam.io.tables.table import Table
 
 
 def read_npz(path: Path, options: ReadOptions, notes: list[str]) -> Iterator[Table] | Spectra:
+    return from_variables(npz_variables(path), str(path), options, notes)
+
+
+def npz_variables(path: Path) -> Variables:
     arrays = read_arrays(path)
     if MANIFEST in arrays:
         raise DataError(f"{path} is a tiebeam model. Give a data file here.")
@@ -21,4 +25,4 @@ def read_npz(path: Path, options: ReadOptions, notes: list[str]) -> Iterator[Tab
         fields = {f"{name}.{field}": array[field] for field in array.dtype.names or ()}
         for key, values in (fields or {name: array}).items():
             variables[key] = values.astype(str) if values.dtype.kind == "S" else values
-    return from_variables(variables, str(path), options, notes)
+    return variables

@@ -1,4 +1,4 @@
-"""Universal files: time records and PSDs in datasets 58 and 58b."""
+"""Universal files: time records, PSDs, cross-spectra and FRFs in datasets 58 and 58b."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,28 +10,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiebeam.data.channel import Channel
+from tiebeam.data.frfs import Frfs
 from tiebeam.data.join import join_spectra
 from tiebeam.data.recording import Recording
 from tiebeam.data.spectra import Spectra, same_lines
 from tiebeam.data.unit_names import is_decibels, plain_spelling
-from tiebeam.data.units import convert, is_psd_unit, psd_unit
+from tiebeam.data.units import is_psd_unit, psd_unit
 from tiebeam.errors import DataError
 from tiebeam.io.formats.parts import choose_part
 from tiebeam.io.formats.uff_datasets import SIX_DIGITS, Function, read_datasets
-from tiebeam.io.formats.uff_names import channel_names, is_own, split_records
+from tiebeam.io.formats.uff_names import channel_names, is_own, place, share_out, split_records
+from tiebeam.io.formats.uff_pairs import frfs_of, with_cross
+from tiebeam.io.formats.uff_units import abscissa_in, labelled_unit, si_unit
 from tiebeam.io.options import ReadOptions
 from tiebeam.io.stream import RecordStream
 from tiebeam.io.suffixes import record_name
 from tiebeam.io.tables.as_spectra import check_psd_units
-from tiebeam.io.tables.headings import bare_unit
 from tiebeam.io.tables.sampling import sample_rate_hz
-from tiebeam.option_names import option
 
-_TIME, _PSD = "time", "psd"
+_TIME, _PSD, _CROSS = "time", "psd", "cross-spectrum"
+_FRF = "frequency response function (FRF)"
 _OTHER_FUNCTIONS = {
     2: "auto spectrum that is not per hertz",
-    3: "cross-spectrum",
-    4: "frequency response function (FRF)",
+    3: _CROSS,
+    4: _FRF,
     5: "transmissibility",
     6: "coherence",
     10: "energy spectral density",
@@ -43,17 +45,6 @@ _OTHER_DATASETS = dict.fromkeys((15, 18, 82, 2411, 2412, 2420), "geometry") | {
     2414: "analysis results",
 }
 _TIME_AXIS, _FREQUENCY_AXIS = 17, 18
-# By specific data type: the SI unit, and its powers of length and of force.
-_SI_UNITS = {
-    2: ("Pa", -2, 1),
-    3: ("strain", 0, 0),
-    8: ("m", 1, 0),
-    9: ("N", 0, 1),
-    11: ("m/s", 1, 0),
-    12: ("m/s2", 1, 0),
-    13: ("N", 0, 1),
-    15: ("Pa", -2, 1),
-}
 
 
 def read_uff(path: Path, options: ReadOptions, notes: list[str]) -> list[RecordStream] | Spectra:
@@ -64,6 +55,7 @@ def read_uff(path: Path, options: ReadOptions, notes: list[str]) -> list[RecordS
             by_kind.setdefault(_kind(found), []).append(found)
         else:
             datasets.append(found)
+    pairs = by_kind.pop(_CROSS, []) if _PSD in by_kind else []
     others = Counter({kind: len(f) for kind, f in by_kind.items() if kind not in (_TIME, _PSD)})
     held = [f"{count} × {kind}" for kind, count in others.items()]
     if not by_kind.keys() - others.keys():
@@ -72,6 +64,8 @@ def read_uff(path: Path, options: ReadOptions, notes: list[str]) -> list[RecordS
         raise DataError(
             f"{path} holds no time record or PSD, but {', '.join(held + contents) or numbers}. "
             "Export time responses or PSDs as dataset 58."
+            + " FRFs can stand in for a history when a virtual sensor is fitted."
+            * (_FRF in others)
         )
     if held:
         notes.append(f"{path}: left out {', '.join(held)}.")
@@ -92,13 +86,27 @@ def read_uff(path: Path, options: ReadOptions, notes: list[str]) -> list[RecordS
     if _kind(functions[0]) == _TIME:
         return [_time_record(f, name, sources[name]) for name, f in records.items()]
     spectra = [_psd_record(f, name, sources[name], notes) for name, f in records.items()]
+    if pairs:
+        shares = share_out(pairs, records)
+        spectra = [
+            with_cross(one, autos, shares[name], notes)
+            for one, (name, autos) in zip(spectra, records.items(), strict=True)
+        ]
     return replace(join_spectra(spectra), source=str(path))
+
+
+def read_uff_frfs(path: Path, options: ReadOptions) -> Frfs:
+    datasets = read_datasets(path, options.encoding)
+    if functions := [f for f in datasets if isinstance(f, Function) and _kind(f) == _FRF]:
+        return frfs_of(functions, str(path))
+    raise DataError(f"{path} holds no FRF. Export them as dataset 58, with the function type 4.")
 
 
 def _kind(function: Function) -> str:
     code, axis = function.header["func_type"], function.header["abscissa_spec_data_type"]
-    unit = _labelled_unit(function) or ""
-    if code == 9 or (code in (0, 2, 12) and unit.lower().endswith("hz") and is_psd_unit(unit)):
+    unit = labelled_unit(function) or ""
+    is_auto = code in (0, 2, 12) or (code == 3 and place(function, "rsp") == place(function, "ref"))
+    if code == 9 or (is_auto and unit.lower().endswith("hz") and is_psd_unit(unit)):
         return _PSD
     if (code == 1 and axis != _FREQUENCY_AXIS) or (code == 0 and axis == _TIME_AXIS):
         return _TIME
@@ -119,35 +127,13 @@ def _parts(kind: str, functions: list[Function]) -> dict[str, list[Function]]:
     return {f"{kind}-{n + 1}": [f for f in functions if axis(f) == a] for n, a in enumerate(axes)}
 
 
-def _labelled_unit(function: Function) -> str | None:
-    unit = bare_unit(function.text("ordinate_axis_units_lab"))
-    below = bare_unit(function.text("orddenom_axis_units_lab"))
-    if unit and "\ufffd" in unit:
-        raise DataError(f"{function.source} has the unit '{unit}'. Name its {option('encoding')}.")
-    if unit and below and below.lower() == "hz" and not unit.lower().endswith("hz"):
-        return f"{unit}/Hz"
-    return unit
-
-
-def _si_unit(function: Function) -> tuple[str | None, float]:
-    """The signal's unit by dataset 164, and the factor that takes the file's values to it."""
-    quantity = _SI_UNITS.get(function.header["ordinate_spec_data_type"])
-    factors = function.unit_factors
-    if factors is None or quantity is None or abs(function.header["rsp_dir"]) > 3:
-        return None, 1.0
-    unit, length_power, force_power = quantity
-    return unit, 1 / (factors["length"] ** length_power * factors["force"] ** force_power)
-
-
 def _columns(
     functions: Sequence[Function], axis_unit: str
 ) -> tuple[NDArray[np.float64], list[NDArray[np.float64]]]:
     """The abscissa that the functions share, and their real values."""
     shared, columns = None, []
     for function in functions:
-        abscissa, values = function.values()
-        stated = Channel("abscissa", bare_unit(function.text("abscissa_axis_units_lab")))
-        abscissa = convert(abscissa, stated, Channel("abscissa", axis_unit), function.source)
+        abscissa, values = abscissa_in(function, axis_unit)
         shared = abscissa if shared is None else shared
         # Multiplexed channels start up to a sample apart.
         start = abscissa[0] - shared[0] if axis_unit == "s" else 0
@@ -171,8 +157,8 @@ def _time_record(functions: Sequence[Function], name: str, source: str) -> Recor
     time_s, columns = _columns(functions, "s")
     channels = []
     for n, (function, channel) in enumerate(zip(functions, channel_names(functions), strict=True)):
-        if (unit := _labelled_unit(function)) is None:
-            unit, factor = _si_unit(function)
+        if (unit := labelled_unit(function)) is None:
+            unit, factor = si_unit(function)
             columns[n] = columns[n] * factor
         channels.append(Channel(channel, unit))
     rate_hz = sample_rate_hz(time_s, lambda sample: f"{source}, sample {sample + 1}")
@@ -186,9 +172,9 @@ def _psd_record(functions: Sequence[Function], name: str, source: str, notes: li
     frequency_hz, columns = _columns(functions, "Hz")
     channels = []
     for n, (function, channel) in enumerate(zip(functions, channel_names(functions), strict=True)):
-        unit = _labelled_unit(function)
+        unit = labelled_unit(function)
         if unit is None:
-            signal, factor = _si_unit(function)
+            signal, factor = si_unit(function)
             unit, columns[n] = psd_unit(signal), columns[n] * factor**2
         elif not (is_psd_unit(unit) or is_decibels(unit) or "Hz" in plain_spelling(unit)):
             # The function's type says PSD, and the label gives the signal's unit or its square.

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Hashable, Sequence
 
+from tiebeam.data.points import AXES
 from tiebeam.errors import DataError
 from tiebeam.io.formats.uff_datasets import Function
 from tiebeam.option_names import option
 
 # tiebeam writes this as ID line 5, with the channel, record and group on lines 1, 2 and 4.
 OWN_MARK = "tiebeam: ID 1 is the channel, ID 2 the record, ID 4 the group"
-_DIRECTIONS = {1: "X", 2: "Y", 3: "Z", 4: "RX", 5: "RY", 6: "RZ"}
+_DIRECTIONS = dict(enumerate(AXES, 1))
 _RUN_FIELDS = ("id2", "id4", "load_case_id", "z_axis_value", "id3", "id1", "id5")
 _ENTITY_WIDTH = 10
 
@@ -40,6 +41,19 @@ def split_records(functions: Sequence[Function], file_name: str) -> dict[str, li
                 names.append(f"{file_name}-{seen[key]}")
             return _grouped(functions, names)
     return {file_name: list(functions)}
+
+
+def share_out(
+    pairs: Sequence[Function], records: dict[str, list[Function]]
+) -> dict[str, list[Function]]:
+    """The cross-spectra of each record, by a field that tells the records' PSDs apart."""
+    if len(records) == 1:
+        return {name: list(pairs) for name in records}
+    for field in _RUN_FIELDS:
+        marks = {name: {f.header[field] for f in autos} for name, autos in records.items()}
+        if sum(map(len, marks.values())) == len(set().union(*marks.values())) == len(records):
+            return {name: [f for f in pairs if f.header[field] in marks[name]] for name in records}
+    return {name: [] for name in records}
 
 
 def _grouped(functions: Sequence[Function], names: Sequence[str]) -> dict[str, list[Function]]:
@@ -83,8 +97,17 @@ def _short_name(function: Function) -> str:
     return entity or _point(function) or title or function.text("ordinate_axis_lab") or "channel"
 
 
-def _point(function: Function) -> str:
+def _point(function: Function, end: str = "rsp") -> str:
     """Node and direction, such as `12+Z`."""
-    node, direction = function.header["rsp_node"], function.header["rsp_dir"]
+    node, direction = function.header[f"{end}_node"], function.header[f"{end}_dir"]
     axis = _DIRECTIONS.get(abs(direction))
     return f"{node or ''}{'+-'[direction < 0] + axis if axis else ''}" if node else ""
+
+
+def place(function: Function, end: str) -> str:
+    """Where the response (`rsp`) or the reference (`ref`) is. A node outranks an entity's name."""
+    return _point(function, end) or function.text(f"{end}_ent_name")
+
+
+def reference_name(function: Function) -> str:
+    return _point(function, "ref") or function.text("ref_ent_name") or "load"

@@ -5,18 +5,22 @@ describe them. A field of a structure is named `structure.field`.
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tiebeam.data.channel import Channel, name_key
+from tiebeam.data.frfs import Frfs
 from tiebeam.data.spectra import Spectra
 from tiebeam.errors import DataError, list_names
+from tiebeam.io.cross_spectra import checked_cross
 from tiebeam.io.formats.parts import choose_part
 from tiebeam.io.limits import check_columns
 from tiebeam.io.options import ReadOptions
+from tiebeam.io.suffixes import record_name
 from tiebeam.io.tables.as_spectra import check_psd_units
 from tiebeam.io.tables.headings import Role, parse_headings, role_of
 from tiebeam.io.tables.sampling import RATE_TOLERANCE
@@ -28,6 +32,8 @@ _RATE = ("fs", "sample_rate", "sample_rate_hz", "samplerate", "sampling_rate", "
 _STEP = ("dt", "dt_s", "ts")
 _NAMES = ("channels", "channel_names", "names", "columns", "feature_names")
 _UNITS = ("units", "unit")
+_LINES = ("frequency_hz", "frequency", "freq", "f")
+_CROSS = ("cross", "csd", "cpsd")
 _KEY_HEADINGS = {"t": "time", "times": "time", "tout": "time", "f": "frequency"} | {
     f"{role}s": role.value for role in (Role.RECORD, Role.GROUP, Role.LABEL)
 }
@@ -82,6 +88,9 @@ def from_variables(
         by_prefix.setdefault(structure + dot, {})[name] = array
     outside = {n: a for n, a in by_prefix.get("", {}).items() if a.size == 1}
     scopes = [_Scope(prefix, outside | arrays) for prefix, arrays in by_prefix.items()]
+    for scope in scopes if options.part is None else ():
+        if (cross := scope.find(_CROSS)) is not None and cross.ndim > 2:
+            return _cross_spectra(scope, cross, source)
     scope, chosen = _choose(scopes, source, options.part)
     signals = {name: scope.signals()[name] for name in chosen}
     if any(array.dtype.kind == "c" for array in signals.values()):
@@ -90,7 +99,7 @@ def from_variables(
             "spectrum does. Give time records or PSDs."
         )
     if signals[chosen[0]].ndim > 2:
-        return _stacked_spectra(scope, chosen[0], source)
+        return _stacked_spectra(scope, signals[chosen[0]], chosen[0], source)
     return iter([_table(scope, signals, source, notes)])
 
 
@@ -158,11 +167,10 @@ def _table(scope: _Scope, signals: Variables, source: str, notes: list[str]) -> 
     return Table(source, channels, columns, np.arange(length) + 1, sample_rate_hz=rate_hz)
 
 
-def _stacked_spectra(scope: _Scope, name: str, source: str) -> Spectra:
-    psd = scope.signals()[name]
+def _stacked_spectra(scope: _Scope, psd: NDArray[Any], name: str, source: str) -> Spectra:
     keys = {_role(heading): key for heading, key in scope.keys().items()}
     names, units = scope.texts(_NAMES), scope.texts(_UNITS)
-    lines = scope.find(("frequency_hz", "frequency", "freq", "f"))
+    lines = scope.find(_LINES)
     if lines is None or psd.shape[1:] != (lines.size, len(names)):
         raise DataError(
             f"{source} holds '{name}' with the shape {psd.shape}. To be read as PSDs by record, "
@@ -170,5 +178,44 @@ def _stacked_spectra(scope: _Scope, name: str, source: str) -> Spectra:
         )
     channels = tuple(parse_headings(names, units * len(names) if len(units) == 1 else units))
     check_psd_units(channels, source)
-    records, groups = (tuple(keys.get(role, ())) for role in (Role.RECORD, Role.GROUP))
+    records, groups = (
+        tuple(keys.get(role, scope.texts((f"{role}s",)))) for role in (Role.RECORD, Role.GROUP)
+    )
+    records = records or (record_name(Path(source)),) * (len(psd) == 1 and name in _CROSS)
     return Spectra(psd, lines.ravel(), channels, records, groups, source=source)
+
+
+def _cross_spectra(scope: _Scope, cross: NDArray[Any], source: str) -> Spectra:
+    """(record, line, channel, channel), or one record without its axis. `psd` may be left out."""
+    cross = cross[np.newaxis] if cross.ndim == 3 else cross
+    if cross.ndim != 4 or cross.shape[2] != cross.shape[3]:
+        raise DataError(
+            f"{source} holds cross-spectra of the shape {cross.shape}. Give them by line, channel "
+            "and channel, after an axis of records if there are several."
+        )
+    psd, stated = np.diagonal(cross, axis1=2, axis2=3).real, scope.find(("psd",))
+    if (
+        stated is not None
+        and stated.shape in (psd.shape, psd.shape[1:])
+        and stated.size == psd.size
+    ):
+        psd = stated.reshape(psd.shape)
+    spectra = _stacked_spectra(scope, psd, _CROSS[0], source)
+    return replace(spectra, cross=checked_cross(cross, spectra))
+
+
+def frfs_from_variables(variables: Variables, source: str) -> Frfs:
+    scope = _Scope("", {name.rpartition(".")[2]: array for name, array in variables.items()})
+    values, lines, names = scope.find(("frf", "h")), scope.find(_LINES), scope.texts(_NAMES)
+    if values is None or lines is None or not names or values.dtype.kind != "c":
+        raise DataError(
+            f"{source} holds {list_names(variables)}. FRFs need a complex array `frf` by line, "
+            "channel and load, with `frequency_hz` and `channels` beside it."
+        )
+    units = scope.texts(_UNITS)
+    if len(units) not in (0, 1, len(names)):
+        raise DataError(
+            f"{source} has {len(names)} channels, but {len(units)} units. Give one each."
+        )
+    channels = tuple(parse_headings(names, units * len(names) if len(units) == 1 else units))
+    return Frfs(values, lines, channels, tuple(scope.texts(("loads",))), source)

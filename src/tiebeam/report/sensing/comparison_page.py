@@ -54,6 +54,7 @@ def sensing_comparison_page(comparison: "SensingComparison") -> Page:
         ("Outputs", listed(outputs, 40)),
         ("Lines", f"{len(lines):,}, from {lines[0]:g} to {lines[-1]:g} Hz"),
         ("Records", f"{len(comparison.records):,}, held out in {comparison.folds} folds"),
+        ("Distinct load patterns", f"{comparison.patterns:,}"),
     ]
     verb = "has the least error" if others else "has an error of"
     return Page(

@@ -22,16 +22,23 @@ from tiebeam.sensing.results.levels import rms_levels
 from tiebeam.sensing.results.prediction import Prediction
 from tiebeam.sensing.results.scores import rms
 from tiebeam.spectral.bands import overall_rms
+from tiebeam.spectral.decibels import to_db
 
 _MOST_LINES_NAMED = 4
 
 
-def held_out_db(prediction: Prediction, model: SensorModel) -> float:
-    """The error to expect: that with cross-spectra only if every record was predicted so."""
-    cross = model.from_cross
-    if cross is not None and all(bands is cross.bands for bands in prediction.bands):
-        return float(rms(cross.error_db))
-    return float(rms(model.from_psds.error_db))
+def held_out_db(prediction: Prediction, model: SensorModel) -> float | None:
+    """The error to expect: that with cross-spectra only if every record was predicted so.
+
+    None where held-out records don't speak for these: there were none, or the loads are new.
+    """
+    validated = model.from_cross if prediction.used_cross else model.from_psds
+    return None if validated is None or prediction.new_mixes else float(rms(validated.error_db))
+
+
+def half_width_db(prediction: Prediction) -> float:
+    """The band's mean reach to either side."""
+    return float(np.mean((to_db(prediction.high) - to_db(prediction.low))[prediction.low > 0]) / 2)
 
 
 def highest_levels(prediction: Prediction) -> tuple[str, str]:
@@ -58,39 +65,49 @@ def highest_levels(prediction: Prediction) -> tuple[str, str]:
 
 
 def accuracy_sentence(prediction: Prediction, model: SensorModel) -> str:
-    held_out = f"{fixed(held_out_db(prediction, model))} dB RMS on held-out records of its history"
-    if (scores := prediction.scores()) is None:
-        return (
-            f"No output was measured here to check against. The model erred by {held_out}, "
-            f"{accuracy.as_factor(held_out_db(prediction, model))}."
+    if (error_db := held_out_db(prediction, model)) is None:
+        own = (
+            f"The band, ±{fixed(half_width_db(prediction))} dB on average, comes from how well the "
+            "inputs predict each other."
         )
+    else:
+        own = (
+            f"The model erred by {fixed(error_db)} dB RMS on held-out records of its history, "
+            f"{accuracy.as_factor(error_db)}."
+        )
+    if mixes := prediction.new_mixes:
+        own += f" The loads of {listed(mixes, 4)} are a new mix of known ones, which is harmless."
+    if (scores := prediction.scores()) is None:
+        return f"No output was measured here to check against. {own}"
     return (
         f"Where outputs were measured too, the error is {fixed(scores.rms_db)} dB RMS, "
-        f"{accuracy.as_factor(scores.rms_db)}. The model showed {held_out}."
+        f"{accuracy.as_factor(scores.rms_db)}. {own}"
     )
 
 
-def verdict_on(
-    margin_table: pd.DataFrame, names: list[str], has_gaps: bool
-) -> tuple[str, Tone | None, str]:
+def verdict_on(margin_table: pd.DataFrame, names: list[str]) -> tuple[str, Tone | None, str]:
     """The headline, its tone, and a sentence on the least margin."""
     counts, total = margin_table["verdict"].value_counts(), len(margin_table)
     least = margin_table.nsmallest(1, "margin_db").iloc[0]
     reach = bounds(least["margin_low_db"], least["margin_high_db"], signed_db)
+    reach = "as measured" if least["basis"] == "measured" else f"90% bounds: {reach}"
     sentence = (
-        f"The least margin is {signed_db(least['margin_db'])} dB (90% bounds: {reach}), at "
+        f"The least margin is {signed_db(least['margin_db'])} dB ({reach}), at "
         f"{least['channel']} and {least['frequency_hz']:g} Hz in record {least['record']}; "
         "a negative margin is an excess."
     )
     if unchecked := [name for name in names if name not in set(margin_table["channel"])]:
         sentence += f" The specification sets no limit for {listed(unchecked)}."
     of_all = f"of {counted(total, 'predicted spectrum', 'predicted spectra')}"
+    if measured := int((margin_table["basis"] == "measured").sum()):
+        of_all = f"of {counted(total, 'spectrum', 'spectra')}"
+        sentence += f" Measured outputs overrule the prediction, and decide {measured:,} {of_all}."
     if exceeding := counts.get("exceeds", 0):
         maybe = f", and perhaps in {counts['uncertain']:,} more" if "uncertain" in counts else ""
         return f"The specification is exceeded in {exceeding:,} {of_all}{maybe}", "alarm", sentence
     if uncertain := counts.get("uncertain", 0):
         return f"The specification may be exceeded in {uncertain:,} {of_all}", "caution", sentence
-    partly = ", over the part of it that they cover" * has_gaps
+    partly = ", over the part of it that they cover" * ("partly checked" in counts)
     return f"The specification is met in {total:,} {of_all}{partly}", None, sentence
 
 
@@ -109,8 +126,15 @@ def doubts_about(prediction: Prediction, model: SensorModel) -> list[str]:
     doubts = _open_band_doubts(prediction) + doubts
     if (scores := prediction.scores()) is not None:
         doubts += accuracy.score_doubts(scores)
-    doubts += accuracy.size_doubts(held_out_db(prediction, model), "The model's held-out error")
-    if model.group_count < accuracy.FEW_GROUPS:
+    doubts += accuracy.size_doubts(
+        held_out_db(prediction, model) or 0, "The model's held-out error"
+    )
+    doubts += model.blind_spots
+    if model.from_psds is None:
+        doubts.append(
+            "No record was held out of this model, so nothing measured has tested its band."
+        )
+    elif model.group_count < accuracy.FEW_GROUPS:
         doubts.append(
             f"The history has only {model.group_count} independent groups of records, so the "
             "band and the held-out error are rough."

@@ -15,6 +15,7 @@ from tiebeam.report.sensing import accuracy, prediction_tables
 from tiebeam.report.sensing.conclusion import (
     accuracy_sentence,
     doubts_about,
+    half_width_db,
     held_out_db,
     highest_levels,
     verdict_on,
@@ -45,13 +46,12 @@ def prediction_page(
     prediction: Prediction, model: SensorModel, specification: Specification | None = None
 ) -> Page:
     """The page of a prediction. `model` is the `model_` of the sensor that made it."""
-    margin_table, doubts, gaps = None, doubts_about(prediction, model), []
+    margin_table, doubts = None, doubts_about(prediction, model)
     if specification is not None:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", TiebeamWarning)
             margin_table = margins(prediction, specification)
-        gaps = [str(gap.message) for gap in caught if gap.category is TiebeamWarning]
-        doubts += gaps
+        doubts += [str(doubt.message) for doubt in caught if doubt.category is TiebeamWarning]
     focus = _focus(prediction, margin_table)
     names, records = [channel.name for channel in prediction.channels], len(prediction.records)
     headline, highest = highest_levels(prediction)
@@ -63,7 +63,7 @@ def prediction_page(
         accuracy_sentence(prediction, model),
     ]
     if margin_table is not None:
-        headline, verdict_tone, sentence = verdict_on(margin_table, names, bool(gaps))
+        headline, verdict_tone, sentence = verdict_on(margin_table, names)
         tone, conclusion = verdict_tone or tone, [sentence, *conclusion]
     if prediction.unfamiliar:
         headline += (
@@ -75,8 +75,11 @@ def prediction_page(
     if (scores := prediction.scores()) is not None:
         key_figures = accuracy.score_figures(scores) + key_figures
     else:
-        held_out = f"{fixed(held_out_db(prediction, model))} dB"
-        key_figures.insert(0, (held_out, "RMS error on held-out records of the history"))
+        if (error_db := held_out_db(prediction, model)) is None:
+            expected = (f"±{fixed(half_width_db(prediction))} dB", "is the 90% band, on average")
+        else:
+            expected = (f"{fixed(error_db)} dB", "RMS error on held-out records of the history")
+        key_figures.insert(0, expected)
         key_figures.append((f"{model.record_count:,}", "records in the history"))
     return Page(
         subject="Virtual sensing: prediction",

@@ -21,7 +21,7 @@ _NOMINAL_CENTRES = (1, 1.25, 1.6, 2, 2.5, 3.15, 4, 5, 6.3, 8)
 
 def _one_record(prediction: Prediction, record: int) -> Prediction:
     row = slice(record, record + 1)
-    fields = ("psd", "low", "high", "unknown", "records", "spread_db", "bands")
+    fields = ("psd", "low", "high", "unknown", "records", "spread_db", "doubt_db", "bands")
     parts = {name: getattr(prediction, name)[row] for name in fields}
     return replace(prediction, measured=None, findings=(), **parts)
 
@@ -45,7 +45,7 @@ def overall(prediction: Prediction, records: Array, channels: Array, order: str)
             if prediction.measured is not None:
                 measured = overall_rms(prediction.measured[one], prediction.frequency_hz)
                 row.append(significant(measured[0, column]))
-            rows.append([*row, "no" if name in prediction.unfamiliar else "yes"])
+            rows.append([*row, prediction.standing(name)])
     measured_heading = [] if prediction.measured is None else ["Measured"]
     return Table(
         "Overall RMS",
@@ -91,7 +91,8 @@ def margins_section(margin_table: pd.DataFrame | None) -> Section:
     text = (
         "The margin is the least headroom under the limit. The verdict is “within” or “exceeds” "
         "only where both 90% bounds agree, and an unfamiliar record is never called “within”. "
-        "“Partly checked” is within, but over only a part of the specification's frequencies."
+        "“Partly checked” is within, but over only a part of the specification's frequencies. "
+        "An output that was measured too is judged by its measurement."
     )
     if margin_table is None:
         return Section("Specification", text, [])
@@ -105,7 +106,9 @@ def margins_section(margin_table: pd.DataFrame | None) -> Section:
             row["channel"],
             row["verdict"],
             signed_db(row["margin_db"]),
-            bounds(row["margin_low_db"], row["margin_high_db"], signed_db),
+            "measured"
+            if row["basis"] == "measured"
+            else bounds(row["margin_low_db"], row["margin_high_db"], signed_db),
             f"{row['frequency_hz']:g}",
         )
         for row in worst.to_dict("records")

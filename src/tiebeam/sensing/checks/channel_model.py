@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tiebeam.sensing.checks.evidence import Evidence
 from tiebeam.spectral.along_lines import blocks, smooth, with_neighbours
 from tiebeam.spectral.arrays import Flags, Floats
 
@@ -48,6 +49,9 @@ class ChannelModel:
         covariance += floor[:, None, None] * np.eye(count)
         return cls(np.concatenate(means), covariance.astype(np.float32), stride)
 
+    def take_lines(self, lines: slice) -> "ChannelModel":
+        return ChannelModel(self.mean_db[lines], self.by_line(self.covariance)[lines], 1)
+
     def between(self, rows: Sequence[int], columns: Sequence[int]) -> Floats:
         """(band, row, column) of the covariance, with the level set free."""
         block = self.covariance[:, list(rows)][:, :, list(columns)].astype(np.float64)
@@ -82,6 +86,28 @@ class Given:
         deviation = db[..., self.known] - self.channel_model.mean_db[:, None, self.known]
         level = np.median(deviation.mean(axis=-1), axis=0)
         return level, deviation - level[:, None]
+
+    def distance(self, db: Floats) -> Floats:
+        """(line,): the squared Mahalanobis distance a channel, of one record (line, 1, input)."""
+        deviation = self.deviations(db)[1]
+        score = self.channel_model.multiply(deviation, self.precision)
+        return np.asarray(np.maximum((score * deviation)[:, 0].mean(axis=-1), 1e-6))
+
+    def evidence(self, db: Floats) -> Evidence:
+        level, deviation = self.deviations(db)
+        score = self.channel_model.multiply(deviation, self.precision)[:, 0]
+        certainty = self.channel_model.by_line(np.diagonal(self.precision, axis1=1, axis2=2))
+        surprise = score / certainty
+        offset_db = np.median(surprise, axis=0)
+        # Each of two explains the other, so blame the one further from its past level.
+        own_db = abs(deviation[:, 0].mean(axis=0) + level)
+        return Evidence(
+            misfit=float(np.sqrt(self.distance(db)).mean()),
+            offset_db=offset_db,
+            scatter=abs(surprise - offset_db).mean(axis=0),
+            certainty=certainty.mean(axis=0),
+            blame=own_db if len(self.known) == 2 else (score * surprise).mean(axis=0),
+        )
 
     def expected_db(self, db: Floats, wanted: Sequence[int]) -> Floats:
         """(line, record, wanted)."""

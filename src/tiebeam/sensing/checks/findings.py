@@ -10,6 +10,7 @@ Cause = Literal[
     "phase",
     "level",
     "changed structure",
+    "unchecked loads",
     "unknown lines",
 ]
 Sensors = tuple[int, ...]  # positions among the inputs, in rising order
@@ -26,9 +27,10 @@ class Finding:
 
     @property
     def consequence(self) -> str:
-        if self.cause == "unknown lines":
-            return "Nothing is known there, so the band is open."
-        if self.cause == "phase":
-            return "It is predicted from its PSDs alone."
-        without = "without that sensor and " if self.channel else ""
-        return f"It is predicted {without}with a wider band."
+        if self.channel:
+            return "It is predicted without that sensor and with a wider band."
+        return {
+            "unknown lines": "Nothing is known there, so the band is open.",
+            "phase": "It is predicted from its PSDs alone.",
+            "level": "It is predicted with a wider band.",
+        }.get(self.cause, "Its band allows only for what the inputs feel, and may be too narrow.")

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from tiebeam.errors import DataError, list_names
-from tiebeam.option_names import option
 from tiebeam.sensing.checks.findings import Finding, Sensors
 from tiebeam.sensing.model import SensorModel
 from tiebeam.spectral.arrays import Flags, Floats
@@ -43,7 +42,7 @@ class ZeroLines:
             raise DataError(
                 f"{source}: record '{record}' has no signal on {names}, which is more than half "
                 "of the model's inputs. Leave that record out, or fit a model on the remaining "
-                f"sensors with {option('inputs')}."
+                "sensors."
             )
         gaps = _in_long_runs(missing) & ~dead
         if 2 * (dead | gaps.any(axis=0)).sum() <= len(dead):

@@ -1,11 +1,11 @@
 """The 90% band, from the errors that a method made on held-out records."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
 
-from tiebeam.sensing.checks.new_records import Verdict
+from tiebeam.sensing.loads.estimate import REACH_90
 from tiebeam.sensing.training.history import History
 from tiebeam.spectral.along_lines import smooth
 from tiebeam.spectral.arrays import Floats
@@ -16,9 +16,6 @@ _WIDTHS = (1.0, 3.0, 8.0, 24.0)
 _EXPONENTS = (0.15, 0.4, 0.7, 1.0)
 _LEAST_SPREAD_DB = 1e-3
 _MOST_SCENARIOS = 48
-# No record can vouch for a level outside the history, so this share of the excess is assumed.
-_LEVEL_DOUBT = 0.05
-_SQUARED_MEAN_OVER_VARIANCE = 2 / np.pi  # of the absolute value of a Gaussian error
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,20 +78,21 @@ class Bands:
             ),
         )
 
-    def spread_for(self, verdict: Verdict, variance_db2: Floats, usual_db2: Floats) -> Floats:
-        """(line, output) for one record.
+    @classmethod
+    def unvalidated(cls, lines: int, outputs: int) -> "Bands":
+        """For a model without held-out records, whose whole band is doubt."""
+        zeros = np.zeros((lines, _MOST_SCENARIOS, outputs), np.float32)
+        return cls(zeros[:, 0], 0.0, np.zeros((2, outputs)), zeros, REACH_90)
 
-        The variances are those of the outputs given the live inputs, and given all inputs.
-        """
-        square = (self.spread_db * verdict.novelty[:, None] ** self.exponent) ** 2
+    def take_lines(self, lines: slice) -> "Bands":
+        return replace(self, spread_db=self.spread_db[lines], scenarios=self.scenarios[lines])
+
+    def spread_for(self, novelty: Floats, roughness_db: float, roughest_db: float) -> Floats:
+        """(line, output) for one record, of this novelty (line,) and roughness."""
+        square, usual = (self.spread_db * novelty[:, None] ** self.exponent) ** 2, self.spread_db**2
         # A record with fewer averages scatters more: in proportion, but not more than its inputs.
-        rough, past = np.square(verdict.roughness_db)
-        usual = self.spread_db**2
-        square = np.maximum(square, np.minimum(usual * rough / past, usual + rough - past))
-        # What dead sensors knew is lost either in proportion or outright; take the worse.
-        lost = np.maximum(variance_db2 - usual_db2, 0)
-        square += lost * np.maximum(square / usual_db2, _SQUARED_MEAN_OVER_VARIANCE)
-        # Where the inputs no longer predict each other, the outputs are just as far off.
-        square += verdict.unexplained[:, None] * np.maximum(variance_db2, self.spread_db**2)
-        spread_db: Floats = np.sqrt(square + (_LEVEL_DOUBT * verdict.level_excess_db) ** 2)
+        rough, past = roughness_db**2, roughest_db**2
+        spread_db: Floats = np.sqrt(
+            np.maximum(square, np.minimum(usual * rough / past, usual + rough - past))
+        )
         return spread_db

@@ -1,13 +1,8 @@
 """90% bounds on a figure that is computed from a whole spectrum."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from tiebeam.spectral.arrays import Floats
-
-if TYPE_CHECKING:
-    pass
 
 
 def bounds_db(estimate_db: Floats, scenarios_db: Floats, factor: float) -> tuple[Floats, Floats]:

@@ -10,6 +10,7 @@ from tiebeam.data.channel import Channel
 from tiebeam.data.spectra import Spectra
 from tiebeam.errors import check_type, list_names, warn
 from tiebeam.sensing.checks.findings import Finding
+from tiebeam.sensing.loads.estimate import REACH_90
 from tiebeam.sensing.results.bands import Bands
 from tiebeam.sensing.results.scores import Scores
 from tiebeam.spectral.arrays import Flags, Floats
@@ -33,13 +34,22 @@ class Prediction:
     records: tuple[str, ...]
     findings: tuple[Finding, ...]
     measured: Floats | None  # where the data held outputs too; NaN for those that it lacked
-    spread_db: Floats  # (record, line, output)
+    new_mixes: tuple[str, ...]  # familiar records, under a mix of loads that the history lacks
+    spread_db: Floats  # (record, line, output): the size of errors like the held-out ones
+    doubt_db: Floats  # the deviation of a further error, which no held-out record showed
     bands: tuple[Bands, ...]  # for each record
+    used_cross: bool  # whether every record had cross-spectra to predict from
 
     @property
     def unfamiliar(self) -> tuple[str, ...]:
         """The records that are unlike the history."""
         return tuple(dict.fromkeys(finding.record for finding in self.findings))
+
+    def standing(self, record: str) -> str:
+        """Whether the record is like the history: `yes`, `new mix` or `no`."""
+        return (
+            "no" if record in self.unfamiliar else "new mix" if record in self.new_mixes else "yes"
+        )
 
     def warn_of_findings(self) -> None:
         """Warn of each finding, and in one line of the many that share a cause and a sensor."""
@@ -56,8 +66,16 @@ class Prediction:
                 warn(f"The same ({findings[0].cause}) holds for {list_names(others)}.")
 
     def scenarios(self, record: int) -> Floats:
-        """(scenario, line, output): the PSDs if this record erred as each held-out one did."""
-        errors_db = self.bands[record].scenarios.swapaxes(0, 1) * self.spread_db[record]
+        """(scenario, line, output): the PSDs if this record erred as each held-out one did.
+
+        Nothing says that the doubt averages out over the lines, so it moves them all together.
+        """
+        bands = self.bands[record]
+        errors_db = bands.scenarios.swapaxes(0, 1) * self.spread_db[record]
+        if self.doubt_db[record].any():
+            # Each curve comes once with the doubt added and once with it taken away.
+            shift_db = self.doubt_db[record] * REACH_90 / bands.scenario_factor
+            errors_db = np.concatenate([errors_db + shift_db, errors_db - shift_db])
         psd: Floats = self.psd[record] * 10 ** (errors_db.astype(np.float64) / 10)
         return psd
 

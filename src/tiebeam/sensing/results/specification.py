@@ -21,6 +21,8 @@ from tiebeam.spectral.line_widths import cell_edges_hz
 if TYPE_CHECKING:
     import pandas as pd
 
+_DEAD_BELOW_BAND_DB = -10.0
+
 
 @dataclass(frozen=True, eq=False)
 class Specification:
@@ -140,7 +142,8 @@ def margins(prediction: Prediction, specification: Specification) -> "pd.DataFra
 
     The verdict is `within` or `exceeds` only where the 90% bounds agree, and an unfamiliar record
     is never called `within`. Nor is one whose lines leave out a part of the specification: that
-    is `partly checked`.
+    is `partly checked`. An output that was measured too is judged by its measurement, and `basis`
+    says which it was.
     """
     import pandas as pd
 
@@ -162,22 +165,46 @@ def margins(prediction: Prediction, specification: Specification) -> "pd.DataFra
         for n in np.flatnonzero(~np.isnan(limits).all(axis=0)):
             inside = ~np.isnan(limits[:, n])
             limit_db = to_db(limits[inside, n])
-            headroom_db = limit_db - to_db(prediction.psd[record, inside, n])
-            least_db = (limit_db - scenarios_db[:, inside, n]).min(axis=1)
-            low, high = bounds_db(
-                headroom_db.min(), least_db, prediction.bands[record].scenario_factor
-            )
-            unknown = prediction.unknown[record, inside, n]
-            open_db = (limit_db - to_db(prediction.high[record, inside, n]))[unknown]
-            low = open_db.min(initial=low)
+            if (measured := _measured(prediction, record, int(n), limits[:, n])) is not None:
+                headroom_db = limit_db - to_db(measured)
+                low = high = headroom_db.min()
+            else:
+                headroom_db = limit_db - to_db(prediction.psd[record, inside, n])
+                least_db = (limit_db - scenarios_db[:, inside, n]).min(axis=1)
+                factor = prediction.bands[record].scenario_factor
+                low, high = bounds_db(headroom_db.min(), least_db, factor)
+                unknown = prediction.unknown[record, inside, n]
+                low = (limit_db - to_db(prediction.high[record, inside, n]))[unknown].min(
+                    initial=low
+                )
             verdict = "exceeds" if high < 0 else "uncertain"
-            if low > 0 and name not in prediction.unfamiliar:
+            if low > 0 and (measured is not None or name not in prediction.unfamiliar):
                 verdict = "partly checked" if is_partial else "within"
             figures = (lines[inside][headroom_db.argmin()], headroom_db.min(), low, high)
             checked = (*map(float, (*figures, *lines[inside][[0, -1]])), verdict)
-            rows.append((name, prediction.channels[n].name, *checked))
+            basis = "predicted" if measured is None else "measured"
+            rows.append((name, prediction.channels[n].name, *checked, basis))
     named = ["frequency_hz", "margin_db", "margin_low_db", "margin_high_db", "from_hz", "to_hz"]
-    return pd.DataFrame(rows, columns=["record", "channel", *named, "verdict"])
+    return pd.DataFrame(rows, columns=["record", "channel", *named, "verdict", "basis"])
+
+
+def _measured(prediction: Prediction, record: int, output: int, limit: Floats) -> Floats | None:
+    """An output's own PSD where it has a limit. A failed sensor must not make it `within`."""
+    if prediction.measured is None:
+        return None
+    lines = ~np.isnan(limit)
+    measured, low = (psd[record, lines, output] for psd in (prediction.measured, prediction.low))
+    if np.isnan(measured).all():
+        return None
+    works = (measured > 0).all() and np.median(to_db(measured) - to_db(low)) > _DEAD_BELOW_BAND_DB
+    if works or (measured > limit[lines]).any():
+        return np.where(np.isnan(measured), 0, measured)
+    warn(
+        f"The measured '{prediction.channels[output].name}' of record "
+        f"'{prediction.records[record]}' has gaps, or lies far below its band, as a failed sensor "
+        "does. The prediction is judged instead."
+    )
+    return None
 
 
 def _leaves_out_a_part(lines_hz: Floats, first_hz: float, last_hz: float) -> bool:

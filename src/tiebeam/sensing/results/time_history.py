@@ -1,30 +1,40 @@
 """The virtual sensors' time histories, filtered from the inputs by the transmissibility."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from tiebeam.data.channel import Channel, find_channels
+from tiebeam.data.channel import Channel, find_channels, turned
 from tiebeam.data.recording import Recording
 from tiebeam.data.units import convert, signal_unit
 from tiebeam.errors import DataError, SettingsError, check_type, list_names, warn
-from tiebeam.option_names import option
 from tiebeam.sensing.alignment import welch_settings
 from tiebeam.sensing.methods.transmissibility import TransmissibilityPredictor
 from tiebeam.sensing.model import SensorModel
 from tiebeam.sensing.predict import predict_spectra
+from tiebeam.spectral.arrays import Complexes
 from tiebeam.spectral.bands import power_widths_hz
 from tiebeam.spectral.line_widths import line_widths_hz
 
 _LEAST_COHERENT_SHARE = 0.8
 
 
-def transmissibility_of(model: SensorModel) -> TransmissibilityPredictor:
-    for part in model.from_cross.predictor.parts() if model.from_cross else ():
-        if isinstance(part, TransmissibilityPredictor):
-            return part
-    raise SettingsError(
-        "This model knows no phases, so it can't give a time history. Fit it on time records, "
-        "with the method auto or transmissibility."
-    )
+def check_phases_known(model: SensorModel) -> None:
+    if not model.uses_cross:
+        raise SettingsError(
+            "This model knows no phases, so it can't give a time history. Fit it on time records "
+            "or FRFs, with the method auto or transmissibility."
+        )
+
+
+def _filters(model: SensorModel, is_familiar: bool) -> Complexes:
+    """(line, input, output): those tuned on the history or, under other loads, the plain ones."""
+    parts = model.from_cross.predictor.parts() if model.from_cross else ()
+    tuned = next((p for p in parts if isinstance(p, TransmissibilityPredictor)), None)
+    if tuned is not None and (is_familiar or model.relations.cross is None):
+        return tuned.filters
+    assert model.relations.cross is not None
+    return model.relations.cross.given(tuple(range(len(model.inputs)))).transmissibility()
 
 
 def predict_time_history(model: SensorModel, recording: Recording) -> Recording:
@@ -34,23 +44,27 @@ def predict_time_history(model: SensorModel, recording: Recording) -> Recording:
     from tiebeam.spectral.welch import estimate_spectra
 
     check_type(recording, Recording, "Give one time record, such as from read_recordings.")
-    filters, where = transmissibility_of(model).filters, f"Record '{recording.name}'"
-    names = (channel.name for channel in model.inputs)
+    check_phases_known(model)
+    names, where = [channel.name for channel in model.inputs], recording.source
+    facing, signs = turned(recording.channels, names, where)
+    recording = replace(recording, samples=recording.samples * signs, channels=facing)
     columns = find_channels(recording.channels, names, where, "A time history needs every input.")
     spectra = estimate_spectra([recording], welch_settings(model), cross=True)
     prediction = predict_spectra(model, spectra)
-    if failed := [finding.channel for finding in prediction.findings if finding.channel]:
-        raise DataError(
-            f"{where} has a failed sensor, {list_names(failed)}, and a time history needs every "
-            f"input. Fit a model on the other sensors with {option('inputs')}."
-        )
     if faults := [finding.message for finding in prediction.findings if finding.cause == "phase"]:
         raise DataError(
             f"{where}: {faults[0]}. A time history needs true phases. Correct the record, or fit "
-            f"a model on the other sensors with {option('inputs')}."
+            "a model on the other sensors."
+        )
+    if failed := [finding.channel for finding in prediction.findings if finding.channel]:
+        raise DataError(
+            f"{where} has a failed sensor, {list_names(failed)}, and a time history needs every "
+            "input. Fit a model on the other sensors."
         )
 
-    lines, widths = model.frequency_hz, line_widths_hz(model.frequency_hz)
+    lines, widths = prediction.frequency_hz, line_widths_hz(prediction.frequency_hz)
+    filters = _filters(model, prediction.standing(recording.name) == "yes")
+    filters = filters[np.isin(model.frequency_hz, lines)]
     # Padding by two filter lengths keeps the end of the record from wrapping into its start.
     padding = 2 * int(recording.sample_rate_hz / widths.min())
     length = fft.next_fast_len(len(recording.samples) + padding, real=True)

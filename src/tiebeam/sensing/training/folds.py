@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tiebeam.data.spectra import Spectra
-from tiebeam.errors import DataError, SettingsError
+from tiebeam.errors import DataError, SettingsError, list_names
 from tiebeam.option_names import option
 from tiebeam.spectral.arrays import Indices
 
@@ -19,8 +19,23 @@ def assign_folds(groups: Sequence[str], folds: int = FOLDS) -> Indices:
     return ranks % folds
 
 
-def held_out_folds(spectra: Spectra, folds: int) -> Indices:
-    """Each record's fold, such that every fold leaves enough groups to learn from."""
+def check_groups(spectra: Spectra) -> None:
+    groups = sorted(set(spectra.groups))
+    if len(groups) < MIN_GROUPS:
+        raise DataError(
+            f"{spectra.source} has too few records: {len(spectra.records)}, in the independent "
+            f"groups {list_names(groups)}. Learning and checking need at least {MIN_GROUPS} "
+            "groups. Add records of other events or runs. One run is enough only to fit the "
+            "method auto on time records or cross-spectra."
+        )
+
+
+def held_out_folds(spectra: Spectra, folds: int, pattern: Indices | None = None) -> Indices:
+    """Each record's fold, such that every fold leaves enough groups to learn from.
+
+    Records of one load `pattern` share a fold, unless that would leave too few.
+    """
+    check_groups(spectra)
     groups = len(set(spectra.groups))
     if folds < 2:
         raise SettingsError(f"{option('folds')} must be 2 or more, not {folds}.")
@@ -29,4 +44,8 @@ def held_out_folds(spectra: Spectra, folds: int) -> Indices:
             f"{spectra.source} has too few records: {groups} independent groups in {folds} folds "
             f"leave fewer than {MIN_GROUPS} to learn from. Add records, or raise {option('folds')}."
         )
+    if pattern is not None:
+        fold, names = pattern % folds, np.asarray(spectra.groups)
+        if all(len(set(names[fold != n])) >= MIN_GROUPS for n in set(fold)):
+            return fold
     return assign_folds(spectra.groups, folds)

@@ -8,10 +8,10 @@ import numpy as np
 
 from tiebeam.data.channel import Channel
 from tiebeam.data.spectra import Spectra
-from tiebeam.errors import DataError, list_names
-from tiebeam.option_names import option
+from tiebeam.errors import DataError
 from tiebeam.sensing.results.scores import WORST_ERROR_DB
-from tiebeam.sensing.training.folds import MIN_GROUPS, assign_folds
+from tiebeam.sensing.training.folds import FOLDS
+from tiebeam.sensing.training.load_patterns import find_patterns
 from tiebeam.sensing.training.roles import Roles
 from tiebeam.spectral.arrays import Complexes, Flags, Floats, Indices
 from tiebeam.spectral.decibels import bridged_db
@@ -31,6 +31,10 @@ class InputSpectra:
         cross = None if self.cross is None else self.cross[lines][:, records]
         return InputSpectra(self.db[lines][:, records], cross)
 
+    def record(self, n: int) -> tuple[Floats, Complexes | None]:
+        """Decibels (line, 1, input) and cross-spectra (line, input, input)."""
+        return self.db[:, [n]], None if self.cross is None else self.cross[:, n]
+
 
 @dataclass(frozen=True, eq=False)
 class History:
@@ -40,8 +44,8 @@ class History:
     output_db: Floats  # (line, record, output)
     usable: Floats  # (line, record): weight in learning; nearly 0 where `dropped`
     dropped: Flags  # (line, record): a channel reads zero here, but not in other records
-    fold: Indices  # (record,)
-    group_count: int
+    group: Indices  # (record,): the rank of its group's name
+    is_measured: Flags  # (record,): false for the response to one load that an FRF gives
     silent_outputs: Flags  # (line, output): zero in every record
     silent_inputs: Flags  # (line, input)
     inputs: tuple[Channel, ...]
@@ -50,7 +54,8 @@ class History:
     output_cross: Complexes | None = None  # (line, record, input, output)
 
     @classmethod
-    def of(cls, spectra: Spectra, roles: Roles) -> "History":
+    def of(cls, spectra: Spectra, roles: Roles, frf_count: int = 0) -> "History":
+        """The last `frf_count` records come from FRFs."""
         check_history(spectra, roles.responses + roles.loads)
         input_db, input_silent = bridged_db(spectra.psd, roles.inputs)
         output_db, output_silent = bridged_db(spectra.psd, roles.outputs)
@@ -67,8 +72,8 @@ class History:
             output_db=output_db,
             usable=np.where(dropped, _UNUSABLE, 1).astype(np.float32),
             dropped=dropped,
-            fold=assign_folds(spectra.groups),
-            group_count=len(set(spectra.groups)),
+            group=np.unique(np.asarray(spectra.groups), return_inverse=True)[1],
+            is_measured=np.arange(len(spectra.records)) < len(spectra.records) - frf_count,
             silent_outputs=np.asarray(output_silent.all(axis=1)),
             silent_inputs=np.asarray(input_silent.all(axis=1)),
             inputs=tuple(spectra.channels[n] for n in roles.inputs),
@@ -83,7 +88,25 @@ class History:
 
     @property
     def record_count(self) -> int:
-        return len(self.fold)
+        return len(self.group)
+
+    @property
+    def group_count(self) -> int:
+        return int(self.group.max()) + 1
+
+    @property
+    def fold(self) -> Indices:
+        """(record,)."""
+        return self.group % FOLDS
+
+    @cached_property
+    def pattern(self) -> Indices:
+        """(record,): shared by runs under the same pattern of loads."""
+        return find_patterns(np.concatenate([self.readings.db, self.output_db], -1), self.group)
+
+    @property
+    def pattern_count(self) -> int:
+        return int(self.pattern.max()) + 1
 
     @cached_property
     def splits(self) -> Flags:
@@ -118,16 +141,9 @@ class History:
 
 
 def check_history(spectra: Spectra, columns: Sequence[int]) -> None:
-    groups = sorted(set(spectra.groups))
-    if len(groups) < MIN_GROUPS:
-        raise DataError(
-            f"{spectra.source} has too few records: {len(spectra.records)}, in the independent "
-            f"groups {list_names(groups)}. Learning and checking need at least {MIN_GROUPS} "
-            "groups. Add records of other events or runs."
-        )
     for record, psd in enumerate(spectra.psd):
         values = psd[:, list(columns)]
-        remedy = f"Leave out that record, or that channel with {option('inputs')}."
+        remedy = "Leave out that record, or that channel."
         if np.isnan(values).any():
             line, column = np.argwhere(np.isnan(values))[0]
             where = spectra.locate(record, line, columns[column])

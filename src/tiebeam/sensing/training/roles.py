@@ -75,6 +75,11 @@ class Roles:
             )
         return cls(**found)
 
+    @classmethod
+    def in_order(cls, inputs: int, outputs: int) -> "Roles":
+        """For spectra that hold so many inputs, then so many outputs, and nothing else."""
+        return cls(list(range(inputs)), list(range(inputs, inputs + outputs)), [])
+
     @property
     def responses(self) -> list[int]:
         return self.inputs + self.outputs

@@ -1,0 +1,1 @@
+"""What stays right under loads that the history never had: the structure's linearity."""

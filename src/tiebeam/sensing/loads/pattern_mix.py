@@ -1,0 +1,102 @@
+"""A record's PSDs as a sum of the history's load patterns, as uncorrelated loads make them."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from tiebeam.sensing.checks.findings import Sensors
+from tiebeam.sensing.loads.estimate import Estimate
+from tiebeam.sensing.training.folds import MIN_GROUPS
+from tiebeam.sensing.training.history import History
+from tiebeam.sensing.training.load_patterns import gaps_db, outlines
+from tiebeam.spectral.along_lines import smooth
+from tiebeam.spectral.arrays import Floats, Indices
+from tiebeam.spectral.decibels import to_db, to_psd
+
+_MOST_PATTERNS = 16
+_LOAD_LINES = 4.0  # loads change more slowly along the lines than resonances do
+_UNRESOLVED = 0.003  # patterns that differ by less than this share are one, within their scatter
+_NEW_PATTERN = (3.0, 4.0)  # times the usual gap
+_ROUNDS = 60
+_ASSUMED_GAP_DB = 0.5  # between repeats of a run, where the history has too few to tell
+
+
+@dataclass(frozen=True, eq=False)
+class PatternMix:
+    db: Floats  # (line, pattern, channel): inputs, then outputs
+    usual_gap_db: float  # from a past record to the nearest pattern that others showed
+
+    @staticmethod
+    def means(history: History) -> Floats:
+        """(line, pattern, channel)."""
+        db = np.concatenate([history.readings.db, history.output_db], axis=-1)
+        members = (history.pattern == n for n in range(history.pattern_count))
+        return np.stack([db[:, records].mean(axis=1) for records in members], axis=1)
+
+    @classmethod
+    def fit(cls, history: History) -> tuple[Self, list[int]]:
+        """The mix, and which of the history's patterns it keeps: the most unlike each other."""
+        means, pattern, inputs = cls.means(history), history.pattern, len(history.inputs)
+        shapes = outlines(means[..., :inputs])
+        kept = [0]
+        while len(kept) < min(_MOST_PATTERNS, len(shapes)):
+            nearest = gaps_db(shapes, shapes[kept]).min(axis=1)
+            nearest[kept] = -1
+            kept.append(int(nearest.argmax()))
+        gaps = gaps_db(outlines(history.readings.db), shapes[kept])
+        for record, own in zip(*np.nonzero(pattern[:, None] == kept), strict=True):
+            # Take the record's own group out of its pattern's mean.
+            share = np.mean(history.group[pattern == kept[own]] != history.group[record])
+            gaps[record, own] = gaps[record, own] / share if share else np.inf
+        usual = _ASSUMED_GAP_DB
+        if len(set(history.group[history.is_measured])) >= MIN_GROUPS:
+            usual = float(np.median(gaps.min(axis=1)[history.is_measured]))
+        return cls(means[:, kept], max(usual, 1e-3)), kept
+
+    def take_lines(self, lines: slice | Indices) -> Self:
+        return replace(self, db=self.db[lines])
+
+    def gaps_db(self, db: Floats, sensors: Sensors) -> Floats:
+        """(pattern,): how far a record's inputs (line, input) are from each pattern's."""
+        own, past = (outlines(values[..., list(sensors)]) for values in (db[:, None], self.db))
+        gaps: Floats = gaps_db(own, past)[0]
+        return gaps
+
+    def novelty(self, db: Floats, sensors: Sensors) -> float:
+        """0 for a record near a past pattern, rising to 1 for one far from all."""
+        ratio = self.gaps_db(db, sensors).min() / self.usual_gap_db
+        return float(np.interp(ratio, _NEW_PATTERN, (0, 1)))
+
+    def estimate(self, db: Floats, sensors: Sensors, input_count: int) -> Estimate:
+        """Fit the inputs (line, input). What the fit misses of them, it misses of the outputs."""
+        known_db = db[:, list(sensors)]
+        patterns = to_psd(self.db - known_db.mean(axis=-1)[:, None, None])
+        relative = (
+            patterns[..., list(sensors)] / to_psd(known_db - known_db.mean(-1)[:, None])[:, None]
+        )
+        weights = 1 / np.exp(smooth(np.log(relative.mean(axis=-1)), _LOAD_LINES))
+        # Multiplicative steps keep the weights positive, and lower the squared relative misfit.
+        for _ in range(_ROUNDS):
+            parts = weights[..., None] * relative
+            fitted = parts.sum(axis=1, keepdims=True)
+            shares = parts / fitted
+            fitted /= np.exp(np.log(fitted).mean(axis=-1, keepdims=True))
+            pulls = np.stack([(shares * np.log(fitted)).sum(axis=-1), shares.sum(axis=-1)], axis=1)
+            pull, say = smooth(pulls, _LOAD_LINES).swapaxes(0, 1)
+            weights *= np.exp(-pull / (say + 1e-12))
+            weights /= weights.max(axis=1, keepdims=True)
+            weights = np.maximum(weights, 1e-12)
+        mixed_db = to_db((weights[:, None] @ patterns)[:, 0])
+        misses_db = known_db - mixed_db[:, list(sensors)]
+        level_db = misses_db.mean(axis=1, keepdims=True)
+        squares = np.square(misses_db - level_db).mean(axis=1)
+        # The fit hides as much of its misses as it has freedoms: Akaike's final prediction error.
+        strengths = (
+            np.linalg.svd(relative / relative.sum(axis=-1, keepdims=True), compute_uv=False) ** 2
+        )
+        freedoms = (strengths / (strengths + _UNRESOLVED * strengths[:, :1])).sum(axis=1).mean()
+        squares *= (len(sensors) + freedoms) / max(len(sensors) - freedoms, 0.25)
+        variance = (smooth(squares, _LOAD_LINES) + squares.mean()) / 2
+        outputs_db = mixed_db[:, input_count:] + level_db
+        return Estimate(outputs_db, np.sqrt(variance)[:, None] * np.ones_like(outputs_db))

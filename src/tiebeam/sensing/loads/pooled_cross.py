@@ -1,0 +1,214 @@
+"""The history's cross-spectra as one matrix `C` a line, which holds under any mix of its loads.
+
+The outputs are `Tᴴ G T` for a record with input cross-spectra `G`, where `T = C_ii⁻¹ C_io`.
+Each input follows from the other inputs in the same way, and how well it does sets the band.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from tiebeam.sensing.checks.evidence import Evidence
+from tiebeam.sensing.checks.findings import Sensors
+from tiebeam.sensing.loads.estimate import REACH_90, Estimate
+from tiebeam.sensing.training.history import History
+from tiebeam.spectral.along_lines import by_blocks, smooth
+from tiebeam.spectral.arrays import Complexes, Flags, Floats, Indices
+from tiebeam.spectral.decibels import to_db, to_psd
+
+_ROUNDING = 1e-6  # of cross-spectra in single precision, relative to the PSDs
+_SPARE = 0.2  # an input is spare if the others leave less than this share of its power
+_FRF_SHARE = 0.03  # FRFs fill in the loads that a history lacks, and yield to it on the rest
+_LEAST_REACH_DB = 0.17  # 2% in amplitude: a calibration holds no better
+_NEARBY_LINES = 4.0
+_SHOWN = 0.5  # of what the filters leave: the rest is noise that the prediction carries too
+_STRAY_REACH = 2.5  # an unseen load may show this many times as much at an output as at the inputs
+
+
+def _diagonal(matrices: Complexes) -> Floats:
+    values: Floats = np.diagonal(matrices, axis1=-2, axis2=-1).real
+    return values
+
+
+def _power(filters: Complexes, cross: Complexes) -> Floats:
+    power: Floats = np.maximum((filters.conj() * (cross @ filters)).sum(axis=-2).real, 1e-30)
+    return power
+
+
+@dataclass(frozen=True, eq=False)
+class PooledCross:
+    size: Floats  # (line, channel): the root of the pooled PSD, of inputs and then outputs
+    coherency: Complexes  # (line, input, channel): `C` over the sizes
+    has_noise: bool  # of sensors; FRFs alone have none
+    patterns: Complexes | None  # (line, pattern, input, input), kept if no input is spare
+
+    @classmethod
+    def fit(cls, history: History, records: Flags, patterns: list[int] | None = None) -> Self:
+        among, to_outputs = history.readings.cross, history.output_cross
+        assert among is not None
+        assert to_outputs is not None
+        db, count = history.readings.db, len(history.inputs)
+        power = to_psd(db - db[:, records].mean(axis=1, keepdims=True)).mean(axis=-1)
+        # Loud runs have less noise, but must not drown the patterns of the quiet ones.
+        weights = history.usable * records / np.sqrt(power)
+        if not (measured := history.is_measured).all():
+            # An FRF's load has no level, so give each its share of what the records hold.
+            total = (weights * power)[:, measured].sum(axis=1, keepdims=True) * _FRF_SHARE
+            shares = (total if measured.any() else 1) / (~measured).sum()
+            weights = np.where(measured, weights, records * shares / power)
+        weights /= weights.sum(axis=1, keepdims=True)
+
+        def pooled(values: Complexes | Floats, weights: Floats) -> Complexes:
+            def sum_of(lines: slice) -> Complexes:
+                return np.asarray(np.einsum("lr,lr...->l...", weights[lines], values[lines]))
+
+            return by_blocks(sum_of, len(values), values[0].size)
+
+        psd = [pooled(to_psd(part), weights).real for part in (db, history.output_db)]
+        size = np.sqrt(np.concatenate(psd, axis=-1))
+        sizes = size[:, :count, None] * size[:, None]
+        matrix = np.concatenate([pooled(among, weights), pooled(to_outputs, weights)], -1) / sizes
+        matrix[:, range(count), range(count)] = 1  # also where a silent line was bridged
+        fitted = cls(size, matrix.astype(np.complex64), bool(measured.any()), None)
+        if patterns is None or fitted.has_spare_inputs:
+            return fitted
+        each = np.stack([pooled(among, weights * (history.pattern == n)) for n in patterns], 1)
+        each = (each / sizes[:, None, :, :count]).astype(np.complex64)
+        return cls(size, fitted.coherency, fitted.has_noise, each)
+
+    def take_lines(self, lines: slice | Indices) -> Self:
+        patterns = None if self.patterns is None else self.patterns[lines]
+        return type(self)(self.size[lines], self.coherency[lines], self.has_noise, patterns)
+
+    @cached_property
+    def has_spare_inputs(self) -> bool:
+        """Whether the inputs outnumber the loads, so that they can check each other."""
+        return self.given(tuple(range(self.coherency.shape[1]))).has_spare_inputs
+
+    def given(self, sensors: Sensors) -> "Filters":
+        known = list(sensors)
+        among = self.coherency[:, known][..., known] + _ROUNDING * np.eye(len(known))
+        return Filters(self, known, among, np.linalg.inv(among))
+
+
+@dataclass(frozen=True, eq=False)
+class Filters:
+    """The relations between some working inputs, and from them to the outputs."""
+
+    pooled: PooledCross
+    known: list[int]
+    among: Complexes  # (line, known, known)
+    precision: Complexes
+
+    @property
+    def has_spare_inputs(self) -> bool:
+        return bool(np.median(1 / _diagonal(self.precision).max(axis=-1)) < _SPARE)
+
+    @cached_property
+    def _to_outputs(self) -> tuple[Complexes, Floats]:
+        """`T` between the sizes, and the share of each output's power that it leaves."""
+        shared = self.pooled.coherency[:, self.known, self.pooled.coherency.shape[1] :]
+        filters = self.precision @ shared
+        return filters, np.maximum(1 - (shared.conj() * filters).sum(axis=1).real, _ROUNDING)
+
+    def transmissibility(self) -> Complexes:
+        """(line, known, output): an output is the sum of each input times its filter."""
+        size = self.pooled.size
+        ratios = size[:, None, self.pooled.coherency.shape[1] :] / size[:, self.known, None]
+        return np.asarray(self._to_outputs[0] * ratios)
+
+    def _from_the_others(self, cross: Complexes) -> tuple[Complexes, Floats, Floats, Floats]:
+        """`G` over the sizes, and each input's power: implied, missed, and left by `C`."""
+        size = self.pooled.size[:, self.known]
+        found = cross[:, self.known][..., self.known] / (size[:, :, None] * size[:, None])
+        left = 1 / _diagonal(self.precision)
+        misses = self.precision * left[:, None]
+        return found, _power(np.eye(len(self.known)) - misses, found), _power(misses, found), left
+
+    def evidence(self, cross: Complexes) -> Evidence:
+        """`cross` is one record's (line, input, input)."""
+        found, implied, missed, left = self._from_the_others(cross)
+        own = np.maximum(_diagonal(found), 1e-30)
+        level = np.median(own, axis=-1, keepdims=True)
+        # What the relations leave is in part the sensors' noise, which a quiet record keeps.
+        surprise = (
+            missed
+            / left
+            / np.maximum(own.mean(axis=-1, keepdims=True), float(self.pooled.has_noise))
+        )
+        offset_db = to_db(own) - to_db(implied + left * level)
+        return Evidence(
+            misfit=float(np.exp(np.log(surprise.mean(axis=-1)).mean() / 2)),
+            offset_db=np.median(offset_db, axis=0),
+            scatter=np.exp(np.log(surprise).mean(axis=0) / 2),
+            certainty=np.ones(len(self.known)),
+            blame=np.mean(surprise / surprise.mean(axis=-1, keepdims=True), axis=0),
+        )
+
+    def explain(self, cross: Complexes) -> bool:
+        """Whether a record's inputs follow from each other, and don't merely scatter as usual."""
+        found, _, missed, _ = self._from_the_others(cross)
+        return bool(np.median(missed / _diagonal(found)) < _SPARE)
+
+    def gains(self, cross: Complexes, sensor: int) -> tuple[Complexes, Floats]:
+        """(line,): an input over what the others imply for it, and their coherence."""
+        found, implied, _, left = self._from_the_others(cross)
+        others = np.eye(len(self.known)) - self.precision * left[:, None]
+        shared = np.einsum("lij,lji->li", found, others)
+        coherence = abs(shared) ** 2 / implied / np.maximum(_diagonal(found), 1e-30)
+        n = self.known.index(sensor)
+        return shared[:, n] / implied[:, n], np.clip(coherence[:, n], 1e-12, 1)
+
+    def estimate(self, cross: Complexes) -> Estimate:
+        found, implied, missed, left = self._from_the_others(cross)
+        filters, left_of_outputs = self._to_outputs
+        stray_power = np.zeros((len(found), 1))
+        if self.pooled.patterns is not None:
+            # To these filters a load that the history lacks is noise, on inputs and outputs alike.
+            share, level = self._stray_share(found, self.pooled.patterns)
+            noisy = self.among + share[..., None] * np.eye(len(self.known))
+            filters, stray_power = np.linalg.solve(noisy, self.among @ filters), share * level
+        power = _power(filters, found) + stray_power
+        unexplained = _SHOWN * left_of_outputs * (missed / left).mean(-1, keepdims=True) / power
+        # A missed part can add its amplitude to the rest, or only its power. The inputs tell which.
+        errors_db = abs(to_db(_diagonal(found)) - to_db(implied))
+        in_step = min(float(np.quantile(errors_db / _in_phase_db(missed / implied), 0.9)), 1)
+        reach_db = _in_phase_db(in_step**2 * unexplained + _STRAY_REACH**2 * stray_power / power)
+        reach_db = np.hypot(np.maximum(reach_db, to_db(1 + unexplained)), _LEAST_REACH_DB)
+        variance = (reach_db / REACH_90) ** 2
+        if self.pooled.patterns is None:
+            # Where spare inputs miss each other outright, the outputs are missed as far.
+            outright = min(float(np.median(missed / _diagonal(found))), 1) ** 2
+            variance += outright * smooth((errors_db**2).mean(-1, keepdims=True), _NEARBY_LINES)
+        outputs = self.pooled.size[:, self.pooled.coherency.shape[1] :]
+        return Estimate(to_db(power * outputs**2), np.sqrt(variance))
+
+    def _stray_share(self, found: Complexes, patterns: Complexes) -> tuple[Floats, Floats]:
+        """(line, 1): the share of the inputs' power from a load that the history lacks; that power.
+
+        Such a load is no sum of past patterns, and it raises the rank. Past loads that have become
+        correlated do the first alone.
+        """
+        whiten = np.linalg.inv(np.linalg.cholesky(self.among))
+        past = patterns[:, :, self.known][..., self.known]
+        past, found = (
+            whiten[:, None] @ m @ whiten[:, None].conj().mT for m in (past, found[:, None])
+        )
+        basis, target = (m.reshape(*m.shape[:2], -1).view(np.float64) for m in (past, found))
+        rest = (target - target @ np.linalg.pinv(basis) @ basis)[:, 0]
+        level = np.maximum(_diagonal(found).mean(axis=-1), 1e-30)
+        rest /= level * np.sqrt(len(self.known))
+        # Lines two apart scatter independently, so their product keeps only what is systematic.
+        beside = np.pad(rest, ((2, 0), (0, 0)), mode="edge")[:-2]
+        squares = np.maximum(smooth((rest * beside).sum(axis=1, keepdims=True), _NEARBY_LINES), 0)
+        weakest = np.maximum(np.linalg.eigvalsh(found)[..., 0], 0)
+        share = np.minimum((squares + np.median(squares)) / 2, (weakest / level))
+        return share, level
+
+
+def _in_phase_db(share: Floats) -> Floats:
+    """The rise when a part with this share of the power is added in phase."""
+    rise: Floats = 20 * np.log10(1 + np.sqrt(share))
+    return rise

@@ -1,0 +1,106 @@
+"""Between what was learned and what linearity gives, by a record's distance from the history."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from tiebeam.sensing.checks.findings import Sensors
+from tiebeam.sensing.checks.new_records import Inspector, Verdict
+from tiebeam.sensing.checks.relations import novelty, roughness_db
+from tiebeam.sensing.loads.estimate import Estimate
+from tiebeam.sensing.model import SensorModel
+from tiebeam.sensing.results.bands import Bands
+from tiebeam.spectral.along_lines import smooth
+from tiebeam.spectral.arrays import Complexes, Floats
+
+_NEARBY_LINES = 4.0
+# Held-out records vouch for the learned error and not for the linear one, so among them the
+# linear estimate must promise this many times less variance.
+_BURDEN_OF_PROOF = 4.0
+# No record can vouch for a level outside the history, so this share of the excess is assumed.
+_LEVEL_DOUBT = 0.06
+_VARIANCE_OVER_SQUARED_MEAN = np.pi / 2  # of the absolute value of a Gaussian error
+
+
+@dataclass(frozen=True, eq=False)
+class Outputs:
+    """One record's prediction. Arrays are (line, output)."""
+
+    db: Floats
+    spread_db: Floats  # the mean absolute error of the kind that held-out records showed
+    doubt_db: Floats  # the deviation of any further error
+
+
+class RecordBlender:
+    def __init__(self, model: SensorModel, inspector: Inspector) -> None:
+        self.model, self.inspector = model, inspector
+        self.inputs = tuple(range(len(model.inputs)))
+        self._variance_db2 = cache(self._variance_given)
+
+    def outputs(
+        self,
+        db: Floats,
+        cross: Complexes | None,
+        verdict: Verdict,
+        learned_db: Floats,
+        bands: Bands | None,
+    ) -> Outputs:
+        """`db` is (line, 1, input). Without `bands`, nothing was learned."""
+        linear = self._linear(db, cross, verdict, needed=bands is None or verdict.novelty > 0)
+        if bands is None:
+            assert linear is not None
+            return Outputs(linear.db, np.zeros_like(linear.db), linear.deviation_db)
+        learned = self._learned(db, verdict, learned_db, bands)
+        return learned if linear is None else self._blended(learned, linear, verdict.novelty)
+
+    def _variance_given(self, sensors: Sensors) -> Floats:
+        outputs = range(len(self.inputs), len(self.inputs) + len(self.model.outputs))
+        return self.inspector.given(sensors).variance_db2(outputs)
+
+    def _linear(
+        self, db: Floats, cross: Complexes | None, verdict: Verdict, needed: bool
+    ) -> Estimate | None:
+        relations = self.model.relations
+        if verdict.phased and cross is not None and relations.cross is not None:
+            return self.inspector.filters(verdict.alive).estimate(cross)
+        if needed and relations.patterns is not None:
+            return relations.patterns.estimate(db[:, 0], verdict.alive, len(self.inputs))
+        return None
+
+    def _learned(self, db: Floats, verdict: Verdict, learned_db: Floats, bands: Bands) -> Outputs:
+        relations, given = self.model.relations, self.inspector.given(verdict.alive)
+        limits = relations.level_limits
+        assert limits is not None
+        distance = given.distance(db)
+        roughness = roughness_db(given.deviations(db)[1]), relations.roughest_db
+        spread_db = bands.spread_for(novelty(distance, limits.typical_misfit), *roughness)
+        own, usual = self._variance_db2(verdict.alive), self._variance_db2(self.inputs)
+        # What dead sensors knew is lost either in proportion or outright; take the worse.
+        ratio = _VARIANCE_OVER_SQUARED_MEAN * spread_db**2 / usual
+        variance = np.maximum(own - usual, 0) * np.maximum(ratio, 1)
+        # Where the inputs no longer predict each other, the outputs are just as far off.
+        beyond = max(0, 1 - (limits.misfit_limit / np.sqrt(distance).mean()) ** 2)
+        unexplained = beyond * _VARIANCE_OVER_SQUARED_MEAN * smooth(distance, _NEARBY_LINES)
+        variance += unexplained[:, None] * np.maximum(own, bands.spread_db**2)
+        variance += (_LEVEL_DOUBT * verdict.level_excess_db) ** 2
+        return Outputs(learned_db, spread_db, np.sqrt(variance))
+
+    def _blended(self, learned: Outputs, linear: Estimate, novelty: float) -> Outputs:
+        """Under a new load pattern, the learned prediction is off by as much as the two disagree.
+
+        It keeps a weight that falls steeply as its variance outgrows the linear estimate's.
+        """
+        apart = np.square(learned.db - linear.db)
+        further = (smooth(apart, _NEARBY_LINES) + apart) / 2 + linear.deviation_db**2
+        doubt = np.maximum(learned.doubt_db**2, novelty * further)
+        if not self.model.blends_by_record:
+            return Outputs(learned.db, learned.spread_db, np.sqrt(doubt))
+        own = (_VARIANCE_OVER_SQUARED_MEAN * learned.spread_db**2 + doubt).mean(axis=0)
+        other = (linear.deviation_db**2).mean(axis=0) * _BURDEN_OF_PROOF ** (1 - novelty)
+        kept = np.minimum(other / own, 1) ** 2
+        return Outputs(
+            kept * learned.db + (1 - kept) * linear.db,
+            kept * learned.spread_db,
+            kept * np.sqrt(doubt) + (1 - kept) * linear.deviation_db,
+        )
