@@ -42,12 +42,17 @@ def test_the_highest_level_is_found(familiar, sensor_model):
 
 def test_the_headline_gives_the_verdict_on_a_specification(prediction, familiar, sensor_model):
     def headline(result, limit):
-        return pages.prediction_page(result, sensor_model, limit).headline
+        return pages.prediction_page(replace(result, measured=None), sensor_model, limit).headline
 
     assert "is exceeded in 4 of 4" in headline(familiar, flat_limit(1))
     assert headline(familiar, flat_limit(1e6)).endswith("is met in 4 of 4 predicted spectra")
     assert "may be exceeded in 2 of 4" in headline(prediction, flat_limit(1e6))
     assert "the part of it that they cover" in headline(familiar, flat_limit(1e6, top_hz=2000))
+
+
+def test_a_measured_excess_decides_the_headline(familiar, sensor_model):
+    loud = replace(familiar, measured=np.full_like(familiar.psd, 1e7))
+    assert pages.prediction_page(loud, sensor_model, flat_limit(1e6)).tone == "alarm"
 
 
 def test_a_band_that_misses_is_a_doubt(familiar, sensor_model):

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from structures import INPUTS, OUTPUTS, campaign, changed, recordings
 
-from tiebeam import DataError, TiebeamWarning, WelchSettings, estimate_spectra
+from tiebeam import DataError, TiebeamWarning, WelchSettings, estimate_spectra, rms_levels
 from tiebeam.sensing.fit import fit_model
 from tiebeam.sensing.predict import predict_spectra
 
@@ -70,7 +70,8 @@ def test_units_are_converted(model, service):
 @pytest.mark.parametrize("name", ["a", "d"])
 def test_a_failed_sensor_is_named_and_done_without(model, service, name, change, cause):
     healthy, faulty = (predict_spectra(model, s) for s in (service, changed(service, name, change)))
-    assert sum((f.cause, f.channel) == (cause, name) for f in faulty.findings) >= 38
+    assert sum((f.cause, f.channel) == (cause, name) for f in faulty.findings) >= 36
+    assert len(faulty.unfamiliar) == 40  # the rest have loads too unusual to judge a sensor by
     assert faulty.scores().rms_db < 2 * healthy.scores().rms_db
     assert faulty.scores().band_coverage > 0.85
     assert width_db(faulty) > width_db(healthy)
@@ -117,11 +118,48 @@ def test_a_changed_structure_is_named_and_its_band_still_holds(model):
 
 @pytest.mark.parametrize(
     "lines_hz",
-    [np.arange(1.0, 65) * 2, np.arange(1.0, 65) + 0.5, np.arange(2.0, 66), np.arange(2, 66) / 2],
+    [np.arange(1.0, 65) * 2, np.arange(1.0, 65) + 0.5, np.arange(100.0, 164)],
 )
 def test_another_grid_is_refused(model, service, lines_hz):
     with pytest.raises(DataError, match="but the model has 64 lines from 1 to 64 Hz"):
         predict_spectra(model, replace(service, frequency_hz=lines_hz))
+
+
+def test_finer_lines_are_averaged_onto_the_models(model, service):
+    fine_hz = np.arange(1, 5 * 64 + 5) / 5 + 0.4
+    psd = np.repeat(np.pad(service.psd, ((0, 0), (0, 1), (0, 0)), "edge"), 5, axis=1)[
+        :, : len(fine_hz)
+    ]
+    psd *= np.resize([0.2, 0.6, 3, 1, 0.2], len(fine_hz))[:, None]  # their mean is 1
+    with pytest.warns(TiebeamWarning):
+        found = predict_spectra(model, replace(service, psd=psd, frequency_hz=fine_hz))
+    assert found.psd == pytest.approx(predict_spectra(model, service).psd, rel=1e-3)
+
+
+def test_the_part_of_the_band_that_the_data_cover_is_predicted(model, service):
+    with pytest.warns(TiebeamWarning, match="only 12 to 40 Hz"):
+        part = predict_spectra(model, service.within_band(12, 40))
+    whole = predict_spectra(model, service)
+    errors_db = 10 * np.log10(whole.psd / whole.measured)[:, 11:40]
+    assert list(part.frequency_hz) == list(range(12, 41))
+    assert part.scores().rms_db < 1.1 * np.sqrt(np.mean(errors_db**2))
+    assert part.scores().band_coverage > 0.85
+
+
+def test_an_assumed_unit_is_named(model, service):
+    with pytest.warns(TiebeamWarning, match=r"'a \[g\^2/Hz\]'"):
+        predict_spectra(model, replace(service, channels=("a", *service.channels[1:])))
+
+
+def test_bounds_on_the_overall_level_allow_for_a_dead_input(service):
+    # With three inputs and two loads, the lost one's error is the same at many lines.
+    model = fit_model(campaign(), OUTPUTS, ["a", "b", "c"], method="ridge")
+    prediction = predict_spectra(model, service, dead=["b"])
+    levels, truth = (
+        rms_levels(prediction, "overall"),
+        np.sqrt(prediction.measured.sum(axis=1)).ravel(),
+    )
+    assert ((levels["rms_low"] <= truth) & (truth <= levels["rms_high"])).mean() >= 0.85
 
 
 def test_a_wider_band_is_cut_aloud(service):
@@ -177,4 +215,8 @@ def test_a_short_record_gets_the_wider_band_that_it_needs(seconds):
 def test_among_three_inputs_the_rescaled_one_is_blamed(service, name):
     model = fit_model(campaign(), OUTPUTS, ["a", "b", "c"], method="power-sum")
     prediction = predict_spectra(model, changed(service, name, lambda psd: psd * 96))
-    assert sum(finding.channel == name for finding in prediction.findings) >= 36
+    blamed = [finding.channel for finding in prediction.findings if finding.channel]
+    assert blamed == [name] * len(blamed)
+    # Under an unusual mix of loads, two sensors can't convict the third. The record is flagged.
+    assert len(blamed) >= 32
+    assert len(prediction.unfamiliar) == 40

@@ -21,7 +21,13 @@ def on_lines(prediction, lines_hz, psd):
     shape = (1, len(lines_hz), len(OUTPUTS))
     bands = replace(prediction.bands[0], scenarios=np.zeros((len(lines_hz), 3, len(OUTPUTS))))
     zeros = np.zeros(shape)
-    fields = {"psd": zeros, "high": zeros, "spread_db": zeros, "unknown": zeros > 0}
+    fields = {
+        "psd": zeros,
+        "high": zeros,
+        "spread_db": zeros,
+        "doubt_db": zeros,
+        "unknown": zeros > 0,
+    }
     return with_psd(replace(prediction, frequency_hz=lines_hz, bands=(bands,), **fields), psd)
 
 

@@ -1,5 +1,6 @@
 """Models that the first release wrote, against what that release answered."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 
 import tiebeam
 from tiebeam.io.model_file.archive import read_model
+from tiebeam.io.model_file.signature import MANIFEST
 from tiebeam.report import pages
 
 FOLDER = Path(__file__).with_name("format_1")
@@ -57,9 +59,12 @@ def test_it_is_saved_again_whole_in_the_current_format(name, tmp_path):
     tiebeam.load(old).save(new)
     first, second = read_model(old), read_model(new)
     assert second.format_version == 2
-    assert {a.tobytes() for a in first.arrays.values()} <= {
-        a.tobytes() for a in second.arrays.values()
-    }
+    # The sampled phases of format 1 are the one part that nothing reads now.
+    with np.load(old) as archive:
+        header = json.loads(archive[MANIFEST].tobytes())["header"]
+    phases = json.dumps(header.get("fields", {}).get("phases"))
+    kept = {array.tobytes() for key, array in first.arrays.items() if f'"{key}"' not in phases}
+    assert kept <= {array.tobytes() for array in second.arrays.values()}
     assert tiebeam.load(new).describe() == tiebeam.load(old).describe()
 
 
@@ -76,3 +81,10 @@ def test_a_sensor_still_gives_time_histories():
     record = tiebeam.read_recordings(FOLDER / "take.csv.gz")[0]
     sensor = tiebeam.load(FOLDER / "sense-timed-auto.tiebeam")
     assert sensor.predict_time_history(record).samples.shape == (len(record.samples), 2)
+
+
+def test_a_sensor_says_what_it_lacks():
+    sensor = tiebeam.load(FOLDER / "sense-timed-auto.tiebeam")
+    assert "phases" in dict(sensor.model_.describe())["A new fit would add"]
+    with pytest.warns(tiebeam.TiebeamWarning, match="can't check phases"):
+        answer(sensor, "timed")

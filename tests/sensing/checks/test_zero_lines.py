@@ -39,7 +39,9 @@ def test_what_was_never_measured_is_not_vouched_for(changes):
     truth = np.sqrt(prediction.measured[..., 0].sum(axis=1))
     assert (rms_levels(prediction, "overall").query("channel == 'y'")["rms_high"] > truth).all()
     broken = prediction.measured[:, HIGH, 0].max(axis=1).min() / 2
-    table = margins(prediction, Specification([42, 64], [broken, broken], ("y",)))
+    table = margins(
+        replace(prediction, measured=None), Specification([42, 64], [broken, broken], ("y",))
+    )
     assert set(table["verdict"]) == {"uncertain"}
 
 

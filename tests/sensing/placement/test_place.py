@@ -65,7 +65,7 @@ def test_impossible_wishes_are_refused(three_sources, settings):
 
 
 def test_comparison_predicts_each_fold_from_the_others():
-    spectra = campaign(loads=True)
+    spectra = campaign(seed=1, loads=True)  # no two of these share a load pattern
     methods = ["ridge", "frf", "transmissibility"]
     comparison = compare_sensing(spectra, OUTPUTS, loads=LOADS, methods=methods)
     assert list(comparison.to_frame().index) == ["ridge", "frf"]

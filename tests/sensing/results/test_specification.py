@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from structures import LINES_HZ, campaign, with_psd
+from structures import INPUTS, LINES_HZ, campaign, changed, with_psd
 
 from tiebeam import DataError, Specification, TiebeamWarning, margins, rms_levels
 from tiebeam.sensing.predict import predict_spectra
@@ -19,14 +19,14 @@ def test_breakpoints_are_joined_on_log_axes_and_converted(prediction):
     ("limit", "verdict"), [(10, "within"), (1.05, "uncertain"), (0.1, "exceeds")]
 )
 def test_a_verdict_needs_both_bounds(prediction, limit, verdict):
-    flat = replace(with_psd(prediction, 1.0), findings=())
+    flat = replace(with_psd(prediction, 1.0), findings=(), measured=None)
     table = margins(flat, Specification([1, 64], [limit, limit]))
     assert table["margin_db"].to_numpy() == pytest.approx(10 * np.log10(limit), abs=1e-4)
     assert set(table["verdict"]) == {verdict}
 
 
 def test_an_unfamiliar_record_is_never_within(model):
-    strange = predict_spectra(model, campaign(3, stiffness=0.8))
+    strange = predict_spectra(model, campaign(3, stiffness=0.8).select_channels(INPUTS))
     assert set(margins(strange, Specification([1, 64], [1e30, 1e30]))["verdict"]) == {"uncertain"}
 
 
@@ -99,7 +99,7 @@ def test_a_notch_between_lines_binds_the_nearest(prediction):
 
 def test_a_gap_in_the_lines_holds_no_power_and_no_verdict(prediction):
     lines = np.where(LINES_HZ > 32, LINES_HZ + 100, LINES_HZ)
-    gapped = replace(with_psd(prediction, 0.04), frequency_hz=lines, findings=())
+    gapped = replace(with_psd(prediction, 0.04), frequency_hz=lines, findings=(), measured=None)
     levels = rms_levels(gapped).query("record == 'run1-00' and channel == 'y'")
     assert levels["rms"].iloc[0] == pytest.approx(1.6)
     assert not levels["centre_hz"].between(32, 130).any()
@@ -118,3 +118,28 @@ def test_units_in_the_cells_of_a_specification_are_refused(tmp_path):
 def test_a_notch_beside_the_first_line_that_is_covered_counts(prediction):
     notched = Specification([10.1, 10.3, 10.5, 50], [9, 1, 9, 9])
     assert np.nanmin(notched.limits(LINES_HZ, prediction.channels)) == 1
+
+
+def test_a_measured_output_overrules_the_prediction(model):
+    service = campaign(1, seed=1)
+    peak = service.psd[0, :, 5].max()
+    limit = Specification([1, 64], [5 * peak, 5 * peak], ("y",))
+
+    def verdict(spectra):
+        return margins(predict_spectra(model, spectra), limit).iloc[0]
+
+    assert list(verdict(service.select_channels(INPUTS))[["verdict", "basis"]]) == [
+        "within",
+        "predicted",
+    ]
+    loud = verdict(changed(service, "y", lambda psd: 10 * psd))
+    assert list(loud[["verdict", "basis"]]) == ["exceeds", "measured"]
+    assert loud["margin_db"] == loud["margin_low_db"] == pytest.approx(-3.01, abs=0.01)
+
+
+@pytest.mark.parametrize("floor", [0, 1e-9])
+def test_a_dead_output_sensor_does_not_pass_the_specification(model, floor):
+    service = changed(campaign(1, seed=1), "y", lambda psd: 0 * psd + floor)
+    with pytest.warns(TiebeamWarning, match="'y' of record 'run1-00'"):
+        table = margins(predict_spectra(model, service), Specification([1, 64], [1e-3] * 2, ("y",)))
+    assert list(table.iloc[0][["verdict", "basis"]]) == ["exceeds", "predicted"]

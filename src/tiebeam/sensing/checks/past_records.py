@@ -10,7 +10,7 @@ import numpy as np
 from tiebeam.data.spectra import Spectra
 from tiebeam.errors import warn
 from tiebeam.sensing.checks.evidence import RISK
-from tiebeam.sensing.checks.new_records import Faults, Inspector, dead_sensors
+from tiebeam.sensing.checks.failed_sensors import Faults, SensorCheck, dead_sensors
 from tiebeam.sensing.checks.relations import HeldOut, Relations
 from tiebeam.sensing.training.duplicate_records import with_copies_grouped
 from tiebeam.sensing.training.folds import MIN_GROUPS
@@ -19,6 +19,7 @@ from tiebeam.sensing.training.roles import Roles
 from tiebeam.spectral.along_lines import stretches
 
 _SAMPLED_LINES = 256
+_RISK = RISK / 10  # for a whole history: a sound record left out narrows its limits for good
 _MOST_SHARE = 0.1  # more records than this are a regime, and no accident
 
 
@@ -72,10 +73,8 @@ def _failed(spectra: Spectra, everyone: Roles, records: list[int]) -> dict[int, 
         )
         if not faults or history.group_count < MIN_GROUPS:
             return {}
-        relations = Relations.fit(history, HeldOut.of(history), risk=RISK / len(records))
-        inspector = Inspector(relations, [channel.name for channel in history.inputs])
-        found = {
-            n: inspector.failed_sensors(*whole.record(n), tuple(everyone.inputs)) for n in faults
-        }
+        relations = Relations.fit(history, HeldOut.of(history), risk=_RISK / len(records))
+        check = SensorCheck(relations)
+        found = {n: check.failed(*whole.record(n), tuple(everyone.inputs)) for n in faults}
         faults = {n: fault for n, fault in found.items() if fault}
     return faults

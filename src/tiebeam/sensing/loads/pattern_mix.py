@@ -1,6 +1,7 @@
 """A record's PSDs as a sum of the history's load patterns, as uncorrelated loads make them."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from tiebeam.sensing.checks.findings import Sensors
 from tiebeam.sensing.loads.estimate import Estimate
 from tiebeam.sensing.training.folds import MIN_GROUPS
 from tiebeam.sensing.training.history import History
-from tiebeam.sensing.training.load_patterns import gaps_db, outlines
+from tiebeam.sensing.training.load_patterns import gaps_db, outlines, sketch
 from tiebeam.spectral.along_lines import smooth
 from tiebeam.spectral.arrays import Floats, Indices
 from tiebeam.spectral.decibels import to_db, to_psd
@@ -38,13 +39,13 @@ class PatternMix:
     def fit(cls, history: History) -> tuple[Self, list[int]]:
         """The mix, and which of the history's patterns it keeps: the most unlike each other."""
         means, pattern, inputs = cls.means(history), history.pattern, len(history.inputs)
-        shapes = outlines(means[..., :inputs])
+        shapes = outlines(sketch(means[..., :inputs]))
         kept = [0]
         while len(kept) < min(_MOST_PATTERNS, len(shapes)):
             nearest = gaps_db(shapes, shapes[kept]).min(axis=1)
             nearest[kept] = -1
             kept.append(int(nearest.argmax()))
-        gaps = gaps_db(outlines(history.readings.db), shapes[kept])
+        gaps = gaps_db(outlines(sketch(history.readings.db)), shapes[kept])
         for record, own in zip(*np.nonzero(pattern[:, None] == kept), strict=True):
             # Take the record's own group out of its pattern's mean.
             share = np.mean(history.group[pattern == kept[own]] != history.group[record])
@@ -57,15 +58,16 @@ class PatternMix:
     def take_lines(self, lines: slice | Indices) -> Self:
         return replace(self, db=self.db[lines])
 
-    def gaps_db(self, db: Floats, sensors: Sensors) -> Floats:
-        """(pattern,): how far a record's inputs (line, input) are from each pattern's."""
-        own, past = (outlines(values[..., list(sensors)]) for values in (db[:, None], self.db))
-        gaps: Floats = gaps_db(own, past)[0]
-        return gaps
+    @cached_property
+    def _sketch_db(self) -> Floats:
+        return sketch(self.db)
 
     def novelty(self, db: Floats, sensors: Sensors) -> float:
         """0 for a record near a past pattern, rising to 1 for one far from all."""
-        ratio = self.gaps_db(db, sensors).min() / self.usual_gap_db
+        own, past = (
+            outlines(s[..., list(sensors)]) for s in (sketch(db[:, None]), self._sketch_db)
+        )
+        ratio = gaps_db(own, past).min() / self.usual_gap_db
         return float(np.interp(ratio, _NEW_PATTERN, (0, 1)))
 
     def estimate(self, db: Floats, sensors: Sensors, input_count: int) -> Estimate:
@@ -76,7 +78,7 @@ class PatternMix:
             patterns[..., list(sensors)] / to_psd(known_db - known_db.mean(-1)[:, None])[:, None]
         )
         weights = 1 / np.exp(smooth(np.log(relative.mean(axis=-1)), _LOAD_LINES))
-        # Multiplicative steps keep the weights positive, and lower the squared relative misfit.
+        # Multiplicative steps keep the weights positive, and lower the squared misfit in decibels.
         for _ in range(_ROUNDS):
             parts = weights[..., None] * relative
             fitted = parts.sum(axis=1, keepdims=True)

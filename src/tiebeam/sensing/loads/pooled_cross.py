@@ -89,8 +89,10 @@ class PooledCross:
 
     def given(self, sensors: Sensors) -> "Filters":
         known = list(sensors)
-        among = self.coherency[:, known][..., known] + _ROUNDING * np.eye(len(known))
-        return Filters(self, known, among, np.linalg.inv(among))
+        # Rounded files and records of few averages can leave a direction with less than no power.
+        powers, axes = np.linalg.eigh(self.coherency[:, known][..., known].astype(complex))
+        whiten = axes.conj().mT / np.sqrt(np.maximum(powers, 0) + _ROUNDING)[..., None]
+        return Filters(self, known, whiten, whiten.conj().mT @ whiten)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,8 +101,8 @@ class Filters:
 
     pooled: PooledCross
     known: list[int]
-    among: Complexes  # (line, known, known)
-    precision: Complexes
+    whiten: Complexes  # (line, known, known): turns `C` into the identity
+    precision: Complexes  # the inverse of `C`
 
     @property
     def has_spare_inputs(self) -> bool:
@@ -133,11 +135,8 @@ class Filters:
         own = np.maximum(_diagonal(found), 1e-30)
         level = np.median(own, axis=-1, keepdims=True)
         # What the relations leave is in part the sensors' noise, which a quiet record keeps.
-        surprise = (
-            missed
-            / left
-            / np.maximum(own.mean(axis=-1, keepdims=True), float(self.pooled.has_noise))
-        )
+        loudness = np.maximum(own.mean(axis=-1, keepdims=True), float(self.pooled.has_noise))
+        surprise = missed / left / loudness
         offset_db = to_db(own) - to_db(implied + left * level)
         return Evidence(
             misfit=float(np.exp(np.log(surprise.mean(axis=-1)).mean() / 2)),
@@ -168,10 +167,13 @@ class Filters:
         if self.pooled.patterns is not None:
             # To these filters a load that the history lacks is noise, on inputs and outputs alike.
             share, level = self._stray_share(found, self.pooled.patterns)
-            noisy = self.among + share[..., None] * np.eye(len(self.known))
-            filters, stray_power = np.linalg.solve(noisy, self.among @ filters), share * level
-        power = _power(filters, found) + stray_power
-        unexplained = _SHOWN * left_of_outputs * (missed / left).mean(-1, keepdims=True) / power
+            noisy = np.eye(len(self.known)) + share[..., None] * self.precision
+            filters, stray_power = np.linalg.solve(noisy, filters), share * level
+        left_power = left_of_outputs * (missed / left).mean(axis=-1, keepdims=True)
+        # An output that the inputs never explain has power of its own. Any other is merely unsure.
+        its_own = np.minimum(np.median(left_of_outputs, axis=0) / _SPARE, 1) ** 2
+        power = _power(filters, found) + stray_power + its_own * left_power
+        unexplained = (_SHOWN if self.pooled.has_noise else 1) * left_power / power
         # A missed part can add its amplitude to the rest, or only its power. The inputs tell which.
         errors_db = abs(to_db(_diagonal(found)) - to_db(implied))
         in_step = min(float(np.quantile(errors_db / _in_phase_db(missed / implied), 0.9)), 1)
@@ -191,11 +193,8 @@ class Filters:
         Such a load is no sum of past patterns, and it raises the rank. Past loads that have become
         correlated do the first alone.
         """
-        whiten = np.linalg.inv(np.linalg.cholesky(self.among))
-        past = patterns[:, :, self.known][..., self.known]
-        past, found = (
-            whiten[:, None] @ m @ whiten[:, None].conj().mT for m in (past, found[:, None])
-        )
+        whiten, past = self.whiten[:, None], patterns[:, :, self.known][..., self.known]
+        past, found = (whiten @ m @ whiten.conj().mT for m in (past, found[:, None]))
         basis, target = (m.reshape(*m.shape[:2], -1).view(np.float64) for m in (past, found))
         rest = (target - target @ np.linalg.pinv(basis) @ basis)[:, 0]
         level = np.maximum(_diagonal(found).mean(axis=-1), 1e-30)
@@ -204,7 +203,7 @@ class Filters:
         beside = np.pad(rest, ((2, 0), (0, 0)), mode="edge")[:-2]
         squares = np.maximum(smooth((rest * beside).sum(axis=1, keepdims=True), _NEARBY_LINES), 0)
         weakest = np.maximum(np.linalg.eigvalsh(found)[..., 0], 0)
-        share = np.minimum((squares + np.median(squares)) / 2, (weakest / level))
+        share = np.minimum((squares + np.median(squares)) / 2, weakest / level)
         return share, level
 
 

@@ -14,11 +14,15 @@ _APART = 5.0  # twins are this many times nearer to each other than to anything 
 _OTHER_PATTERN_DB = 4.0  # how far off another pattern would be, where the history has none
 
 
-def outlines(db: Floats) -> Floats:
-    """(record, value) from (line, record, channel): the channels' ratios, free of the level."""
-    ratios = smooth(db - db.mean(axis=-1, keepdims=True), _SCATTER_LINES)
-    sampled = ratios[:: -(-len(db) // _MOST_LINES)].swapaxes(0, 1).astype(np.float64)
-    return sampled.reshape(len(sampled), -1)
+def sketch(db: Floats) -> Floats:
+    """(line, record, channel) at a sample of the lines, with less of their scatter."""
+    return smooth(db, _SCATTER_LINES)[:: -(-len(db) // _MOST_LINES)].astype(np.float64)
+
+
+def outlines(sketch_db: Floats) -> Floats:
+    """(record, value): the ratios between the channels, which are free of the level."""
+    ratios = (sketch_db - sketch_db.mean(axis=-1, keepdims=True)).swapaxes(0, 1)
+    return np.asarray(ratios.reshape(len(ratios), -1))
 
 
 def gaps_db(rows: Floats, others: Floats) -> Floats:
@@ -32,7 +36,7 @@ def find_patterns(db: Floats, group: Indices) -> Indices:
     """Each record's pattern, numbered in the order of the groups. No group is split."""
     from scipy.cluster.hierarchy import linkage, to_tree
 
-    shapes, pattern = outlines(db), np.arange(group.max() + 1)
+    shapes, pattern = outlines(sketch(db)), np.arange(group.max() + 1)
     # One channel has no ratios, so nothing shows that its runs are alike.
     if len(pattern) == 1 or db.shape[-1] == 1:
         return group
