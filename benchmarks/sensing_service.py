@@ -23,15 +23,16 @@ HEADINGS = ["By hand", "RMS dB", "In band", "Half width", "Flagged", "Sensor bla
 
 
 def figures(sensor, history, service, phases=True):
-    """One value for each of `HEADINGS`. The hand calculation always has the cross-spectra."""
+    """One value for each of `HEADINGS`. By hand is the better of two ways, with cross-spectra."""
     inputs, outputs = (
         [c.name for c in role] for role in (sensor.model_.inputs, sensor.model_.outputs)
     )
     found = sensor.predict(service if phases else replace(service, cross=None))
+    hands = (by_hand(history, service, inputs, outputs, scaled) for scaled in (False, True))
     doubted = {f.record for f in found.findings if f.cause != "level"}
     blamed = {f.record for f in found.findings if f.channel}
     return (
-        rms(error_db(by_hand(history, service, inputs, outputs), found.measured)),
+        min(rms(error_db(psd, found.measured)) for psd in hands),
         found.scores().rms_db,
         found.scores().band_coverage,
         np.mean(5 * np.log10(found.high / found.low)),

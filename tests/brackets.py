@@ -108,9 +108,13 @@ def spectra(records):
     return estimate_spectra(records, WELCH, cross=True)
 
 
-def by_hand(history, service, inputs, outputs):
-    """PSDs (record, line, output) by the plain transmissibility of the summed cross-spectra."""
-    count = len(inputs)
-    summed = history.select_channels([*inputs, *outputs]).cross.sum(axis=0, dtype=complex)
+def by_hand(history, service, inputs, outputs, scaled=False):
+    """PSDs (record, line, output) by the plain transmissibility of the summed cross-spectra.
+
+    If `scaled`, each past record is first divided by its input power, line by line.
+    """
+    count, past = len(inputs), history.select_channels([*inputs, *outputs])
+    power = past.psd[..., :count].sum(axis=-1)[..., None, None] if scaled else 1
+    summed = (past.cross.astype(complex) / power).sum(axis=0)
     filters = np.linalg.solve(summed[:, :count, :count], summed[:, :count, count:])
     return (filters.conj() * (service.select_channels(inputs).cross @ filters)).sum(axis=2).real

@@ -26,7 +26,7 @@ _USES_CROSS = {"auto", "transmissibility"}
 
 @app.command
 def fit(
-    data: list[Path] = [],  # noqa: B006 - cyclopts never changes it
+    data: Annotated[list[Path], Parameter(show_default=False)] = [],  # noqa: B006
     /,
     *,
     output: Output,

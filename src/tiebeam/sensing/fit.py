@@ -12,7 +12,7 @@ from tiebeam.option_names import option
 from tiebeam.progress import task
 from tiebeam.sensing.alignment import on_model_channels, on_model_lines
 from tiebeam.sensing.checks.past_records import screened
-from tiebeam.sensing.checks.relations import HeldOut, Relations, novelty
+from tiebeam.sensing.checks.relations import HeldOut, Relations, distance_by_line
 from tiebeam.sensing.loads.new_patterns import new_pattern_error_db
 from tiebeam.sensing.loads.with_frfs import frf_records, relations_with_frfs
 from tiebeam.sensing.methods.auto import Auto
@@ -152,7 +152,9 @@ def _learned_model(
         model = _linear_model(spectra, roles, history, name, seed, past, frfs)
         assert model.relations.level_limits is not None
         typical = model.relations.level_limits.typical_misfit
-        novelties = np.stack([novelty(distance, typical) for distance in past.distance.T], axis=1)
+        novelties = np.stack(
+            [distance_by_line(distance, typical) for distance in past.distance.T], axis=1
+        )
 
         def validated(fit: Fit) -> Validated:
             bands = Bands.fit(history, fit.held_out_db, novelties)

@@ -54,7 +54,7 @@ class SensorModel:
     def too_few_inputs(self) -> bool:
         """Whether the inputs can't check each other, and so miss a load at a new place."""
         cross = self.relations.cross
-        return len(self.inputs) <= _FEW_INPUTS if cross is None else not cross.has_spare_inputs
+        return len(self.inputs) <= _FEW_INPUTS if cross is None else cross.patterns is not None
 
     @property
     def blind_spots(self) -> list[str]:

@@ -82,6 +82,11 @@ def test_a_load_at_a_new_place_is_flagged_and_no_sensor_is_blamed(lab_models, fl
     assert verdicts(lab_models[name], flights["new place"]) == {"uncertain"}
 
 
+def test_one_run_vouches_for_no_record_without_phases(bracket, lab_models):
+    again = replace(spectra(bracket.run("again", np.eye(9)[0], 9)), cross=None)
+    assert verdicts(lab_models["1 run"], again) == {"uncertain"}
+
+
 def test_too_few_inputs_vouch_for_no_new_pattern(lab_models, flights):
     assert [bool(lab_models[name].blind_spots) for name in MODELS] == [False, True, False]
     assert verdicts(lab_models["3 inputs"], flights["new place"]) == {"uncertain"}

@@ -80,7 +80,12 @@ def prediction_page(
         else:
             expected = (f"{fixed(error_db)} dB", "RMS error on held-out records of the history")
         key_figures.insert(0, expected)
-        key_figures.append((f"{model.record_count:,}", "records in the history"))
+        key_figures.append(
+            (
+                f"{model.record_count:,}",
+                "record in the history" if model.record_count == 1 else "records in the history",
+            )
+        )
     return Page(
         subject="Virtual sensing: prediction",
         headline=headline,

@@ -32,5 +32,5 @@ class Finding:
         return {
             "unknown lines": "Nothing is known there, so the band is open.",
             "phase": "It is predicted from its PSDs alone.",
-            "level": "It is predicted with a wider band.",
+            "level": "It is predicted as if the structure were linear.",
         }.get(self.cause, "Its band allows only for what the inputs feel, and may be too narrow.")

@@ -19,7 +19,7 @@ class Verdict:
     phased: bool  # whether its cross-spectra can be used
     novelty: float  # of its load pattern: 0 for one of the history's, up to 1
     level_excess_db: float  # beyond the history's range, and at least 0
-    keeps_the_phases: bool  # of the history, so that what was learned from them holds
+    keeps_the_phases: bool  # of the history, so that what was learned from those holds
 
 
 class Inspector(SensorCheck):
@@ -84,6 +84,8 @@ class Inspector(SensorCheck):
                 "past pattern as usual, and no one sensor explains it: the structure has changed, "
                 "or the loads are of a new kind or mix"
             )
+        if levels is None and (cross is None or phases is None):
+            return "unchecked loads", "this model has too few records to check PSDs alone against"
         if is_new:
             blind = "PSDs alone" if cross is None or phases is None else "these inputs"
             return "unchecked loads", (

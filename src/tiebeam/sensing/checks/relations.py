@@ -19,7 +19,7 @@ _LEAST_MISFIT = {"levels": 1.3, "phases": 1.7}
 _NOVELTY_LINES = 4.0
 
 
-def novelty(distance: Floats, typical_misfit: float) -> Floats:
+def distance_by_line(distance: Floats, typical_misfit: float) -> Floats:
     """(line,): near 1 for a familiar record. It weighs the line and the whole record alike."""
     misfits = np.sqrt(distance)
     weighed: Floats = np.sqrt(smooth(misfits, _NOVELTY_LINES) * misfits.mean()) / typical_misfit

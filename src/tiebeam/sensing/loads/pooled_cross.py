@@ -72,7 +72,7 @@ class PooledCross:
         matrix = np.concatenate([pooled(among, weights), pooled(to_outputs, weights)], -1) / sizes
         matrix[:, range(count), range(count)] = 1  # also where a silent line was bridged
         fitted = cls(size, matrix.astype(np.complex64), bool(measured.any()), None)
-        if patterns is None or fitted.has_spare_inputs:
+        if patterns is None or fitted.given(tuple(range(count))).has_spare_inputs:
             return fitted
         each = np.stack([pooled(among, weights * (history.pattern == n)) for n in patterns], 1)
         each = (each / sizes[:, None, :, :count]).astype(np.complex64)
@@ -81,11 +81,6 @@ class PooledCross:
     def take_lines(self, lines: slice | Indices) -> Self:
         patterns = None if self.patterns is None else self.patterns[lines]
         return type(self)(self.size[lines], self.coherency[lines], self.has_noise, patterns)
-
-    @cached_property
-    def has_spare_inputs(self) -> bool:
-        """Whether the inputs outnumber the loads, so that they can check each other."""
-        return self.given(tuple(range(self.coherency.shape[1]))).has_spare_inputs
 
     def given(self, sensors: Sensors) -> "Filters":
         known = list(sensors)
@@ -106,6 +101,7 @@ class Filters:
 
     @property
     def has_spare_inputs(self) -> bool:
+        """Whether the inputs outnumber the loads, so that they can check each other."""
         return bool(np.median(1 / _diagonal(self.precision).max(axis=-1)) < _SPARE)
 
     @cached_property

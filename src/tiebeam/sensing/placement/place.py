@@ -130,7 +130,9 @@ def place_sensors(
     counts = sorted({keep, *np.round(spread).astype(int).tolist()})
     rules = _Rules(counts, must, allowed, np.isin(range(len(names)), targets or range(len(names))))
 
-    fold = held_out_folds(spectra, folds)
+    fold = held_out_folds(
+        spectra, folds, History.of(spectra, Roles.in_order(len(names), 0)).pattern
+    )
     final = rules.choose(spectra)
     held = [fold == n for n in np.unique(fold)]
     by_fold = list(run_tasks(partial(_try_fold, spectra, rules), held, "Choosing sensors"))

@@ -7,7 +7,7 @@ import numpy as np
 
 from tiebeam.sensing.checks.findings import Sensors
 from tiebeam.sensing.checks.new_records import Inspector, Verdict
-from tiebeam.sensing.checks.relations import novelty, roughness_db
+from tiebeam.sensing.checks.relations import distance_by_line, roughness_db
 from tiebeam.sensing.loads.estimate import Estimate
 from tiebeam.sensing.model import SensorModel
 from tiebeam.sensing.results.bands import Bands
@@ -74,7 +74,7 @@ class RecordBlender:
         assert limits is not None
         distance = given.distance(db)
         roughness = roughness_db(given.deviations(db)[1]), relations.roughest_db
-        spread_db = bands.spread_for(novelty(distance, limits.typical_misfit), *roughness)
+        spread_db = bands.spread_for(distance_by_line(distance, limits.typical_misfit), *roughness)
         own, usual = self._variance_db2(verdict.alive), self._variance_db2(self.inputs)
         # What dead sensors knew is lost either in proportion or outright; take the worse.
         ratio = _VARIANCE_OVER_SQUARED_MEAN * spread_db**2 / usual
