@@ -144,6 +144,7 @@ def test_the_part_of_the_band_that_the_data_cover_is_predicted(model, service):
     assert list(part.frequency_hz) == list(range(12, 41))
     assert part.scores().rms_db < 1.1 * np.sqrt(np.mean(errors_db**2))
     assert part.scores().band_coverage > 0.85
+    assert not any(finding.channel for finding in part.findings)
 
 
 def test_an_assumed_unit_is_named(model, service):

@@ -43,9 +43,8 @@ def predict_spectra(model: SensorModel, spectra: Spectra, dead: Names = ()) -> P
         verdicts.append(verdict)
         findings += verdict.findings + zeros.findings
         if lost := [n for n in inputs if n not in verdict.alive]:
-            readings.db[:, record, lost] = inspector.given(verdict.alive).expected_db(db, lost)[
-                :, 0
-            ]
+            filled_db = inspector.given(verdict.alive).expected_db(db, lost)
+            readings.db[:, record, lost] = filled_db[:, 0]
 
     uses_cross = np.array(
         [bool(model.from_cross) and v.keeps_the_phases and v.alive == inputs for v in verdicts]
@@ -142,7 +141,8 @@ def _read_inputs(model: SensorModel, spectra: Spectra, dead: Names) -> tuple[Inp
     cross = np.zeros((*shape, shape[-1]), np.complex64)
     found = spectra.cross[:, :, columns][..., columns].swapaxes(0, 1)
     cross[:, :, np.array(used)[:, None], used] = np.nan_to_num(found, copy=False)
-    cross[..., range(shape[-1]), range(shape[-1])] = to_psd(db)
+    line, record, channel = np.nonzero(silent)
+    cross[line, record, channel, channel] = to_psd(db[silent])  # as bridged
     return InputSpectra(db, cross), silent
 
 

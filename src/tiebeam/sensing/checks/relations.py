@@ -87,6 +87,7 @@ class Relations:
         db, count = history.readings.db, len(history.inputs)
         channel_model = ChannelModel.fit([db, history.output_db], history.usable, history.splits[0])
         levels = np.median((db - channel_model.mean_db[:, None, :count]).mean(axis=-1), axis=0)
+        level_range_db = float(levels.min()), float(levels.max())
         level_limits, cross_limits = None, Limits.assumed(count, _LEAST_MISFIT["phases"])
         if past is not None:
             groups = history.group_count
@@ -99,9 +100,7 @@ class Relations:
         cross_limits = replace(cross_limits, offset_limit_db=np.full(count, -NO_POWER_DB))
         return cls(
             channel_model=channel_model,
-            level_range_db=(float(levels.min()), float(levels.max()))
-            if history.is_measured.any()
-            else None,
+            level_range_db=level_range_db if history.is_measured.any() else None,
             roughest_db=1.0 if past is None else past.roughest_db,
             level_limits=level_limits,
             cross=cross,
@@ -113,4 +112,11 @@ class Relations:
         cross = None if self.cross is None else self.cross.take_lines(lines)
         patterns = None if self.patterns is None else self.patterns.take_lines(lines)
         channel_model = self.channel_model.take_lines(lines)
-        return replace(self, channel_model=channel_model, cross=cross, patterns=patterns)
+        limits = self.level_limits
+        if limits is not None:
+            # An offset is a mean over the lines, so it scatters more over a part of them.
+            widening = np.sqrt(len(self.channel_model.mean_db) / len(channel_model.mean_db))
+            limits = replace(limits, offset_limit_db=widening * limits.offset_limit_db)
+        return replace(
+            self, channel_model=channel_model, level_limits=limits, cross=cross, patterns=patterns
+        )
