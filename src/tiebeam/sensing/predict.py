@@ -141,8 +141,8 @@ def _read_inputs(model: SensorModel, spectra: Spectra, dead: Names) -> tuple[Inp
     cross = np.zeros((*shape, shape[-1]), np.complex64)
     found = spectra.cross[:, :, columns][..., columns].swapaxes(0, 1)
     cross[:, :, np.array(used)[:, None], used] = np.nan_to_num(found, copy=False)
-    line, record, channel = np.nonzero(silent)
-    cross[line, record, channel, channel] = to_psd(db[silent])  # as bridged
+    gaps = np.nonzero(silent)
+    cross[*gaps, gaps[-1]] = to_psd(db[silent])  # as bridged
     return InputSpectra(db, cross), silent
 
 
