@@ -87,6 +87,11 @@ def test_one_run_vouches_for_no_record_without_phases(bracket, lab_models):
     assert verdicts(lab_models["1 run"], again) == {"uncertain"}
 
 
+def test_one_run_of_one_input_vouches_for_nothing(bracket):
+    model = fit_model(spectra(bracket.long_run()), OUTPUTS, INPUTS[:1])
+    assert verdicts(model, spectra(bracket.run("x and y", np.eye(9)[:2], 9))) == {"uncertain"}
+
+
 def test_too_few_inputs_vouch_for_no_new_pattern(lab_models, flights):
     assert [bool(lab_models[name].blind_spots) for name in MODELS] == [False, True, False]
     assert verdicts(lab_models["3 inputs"], flights["new place"]) == {"uncertain"}

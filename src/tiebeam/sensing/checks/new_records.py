@@ -84,8 +84,11 @@ class Inspector(SensorCheck):
                 "past pattern as usual, and no one sensor explains it: the structure has changed, "
                 "or the loads are of a new kind or mix"
             )
-        if levels is None and (cross is None or phases is None):
-            return "unchecked loads", "this model has too few records to check PSDs alone against"
+        if levels is None and not is_new:
+            return "unchecked loads", (
+                "the model has too few records to check its levels against, and it has no spare "
+                "input with phases"
+            )
         if is_new:
             blind = "PSDs alone" if cross is None or phases is None else "these inputs"
             return "unchecked loads", (
