@@ -1,124 +1,98 @@
-"""Checking a new record against the history, and naming the likely cause when it differs."""
+"""Checking a new record against the relations, and naming the likely cause when it differs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
 
-import numpy as np
-
-from tiebeam.sensing.checks.channel_model import Given
+from tiebeam.sensing.checks.failed_sensors import Fault, Faults, SensorCheck
 from tiebeam.sensing.checks.findings import Finding, Sensors
-from tiebeam.sensing.checks.normal_range import Evidence, NormalRange
-from tiebeam.spectral.arrays import Floats
+from tiebeam.sensing.checks.relations import Relations
+from tiebeam.spectral.arrays import Complexes, Floats
 
 _LEVEL_MARGIN_DB = 6.0
-_LOST_SHAPE_RATIO = 2.5
+_SILENT: Fault = ("dead sensor", "has no signal, or gaps: a dead sensor")
 
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
     alive: Sensors  # the inputs to use
     findings: list[Finding]
-    novelty: Floats  # (line,)
-    unexplained: Floats  # (line,): squared distance beyond what the history allows; mostly 0
+    phased: bool  # whether its cross-spectra can be used
+    novelty: float  # of its load pattern: 0 for one of the history's, up to 1
     level_excess_db: float  # beyond the history's range, and at least 0
-    roughness_db: tuple[float, float]  # of this record, and of the roughest past one
+    keeps_the_phases: bool  # of the history, so that what was learned from those holds
 
 
-class Inspector:
-    """Applies a `NormalRange` to records, reusing the algebra for each set of live sensors."""
+class Inspector(SensorCheck):
+    def __init__(self, relations: Relations, names: Sequence[str]) -> None:
+        super().__init__(relations)
+        self.names = names
 
-    def __init__(self, normal: NormalRange, input_names: Sequence[str]) -> None:
-        self.normal = normal
-        self.names = input_names
-        self.given: Callable[[Sensors], Given] = lru_cache(maxsize=8)(normal.channel_model.given)
-
-    def examine(self, record: str, db: Floats, alive: Sensors) -> Verdict:
-        """Check `db` (line, 1, input), of which the channels in `alive` carry a signal."""
-        normal = self.normal
-        evidence_of = cache(lambda sensors: Evidence.of(self.given(sensors), db))
+    def examine(self, record: str, db: Floats, cross: Complexes | None, alive: Sensors) -> Verdict:
+        """Of the inputs, those in `alive` carry a signal."""
+        relations, names = self.relations, self.names
+        faults: Faults = {n: _SILENT for n in range(len(names)) if n not in alive}
+        faults |= self.failed(db, cross, alive)
+        alive = tuple(n for n in alive if n not in faults)
         findings = [
-            Finding(record, "dead sensor", f"'{name}' has no signal, or gaps: a dead sensor", name)
-            for n, name in enumerate(self.names)
-            if n not in alive
+            Finding(record, cause, f"'{names[n]}' {seen}", names[n])
+            for n, (cause, seen) in faults.items()
         ]
-        agreeing = self._agreeing_sensors(evidence_of, alive)
-        for suspect in sorted(set(alive) - set(agreeing)):
-            if finding := self._fault_of(record, evidence_of, agreeing, suspect):
-                findings.append(finding)
-                alive = tuple(n for n in alive if n != suspect)
-
-        evidence = evidence_of(alive)
-        lowest, highest = normal.level_range_db
-        excess_db = max(evidence.level_db - highest, lowest - evidence.level_db, 0)
-        if excess_db > _LEVEL_MARGIN_DB:
-            side = "above the loudest" if evidence.level_db > highest else "below the quietest"
+        level_db = float(self.given(alive).deviations(db)[0][0])
+        lowest, highest = relations.level_range_db or (level_db, level_db)
+        if (excess_db := max(level_db - highest, lowest - level_db, 0)) > _LEVEL_MARGIN_DB:
+            side = "above the loudest" if level_db > highest else "below the quietest"
             message = (
                 f"the level is {excess_db:.0f} dB {side} past record; check the units, and that "
                 "the structure is still linear"
             )
             findings.append(Finding(record, "level", message))
-        if evidence.misfit > normal.misfit_limit:
-            message = (
-                f"the inputs depart {evidence.misfit / normal.typical_misfit:.1f} times as far "
-                "from their past pattern as usual, and no one sensor explains it: the structure "
-                "has changed, or the loads are of a new kind or mix"
+        novelty = self.novelty(db, alive)
+        doubt = self._doubt_of_loads(db, cross, alive, novelty > 0)
+        findings += [Finding(record, *doubt)] if doubt else []
+        phased = cross is not None and not (doubt and doubt[0] == "phase")
+        keeps_the_phases = phased and (relations.cross is None or not (doubt or novelty))
+        return Verdict(alive, findings, phased, novelty, excess_db, keeps_the_phases)
+
+    def _doubt_of_loads(
+        self, db: Floats, cross: Complexes | None, alive: Sensors, is_new: bool
+    ) -> Fault | None:
+        """Why sound sensors may still mislead. A new mix of the past loads is no reason."""
+        levels, phases = self.relations.level_limits, self.relations.cross_limits
+        misfit = self.given(alive).evidence(db).misfit
+        departs = levels is not None and misfit > levels.misfit_limit
+        if cross is not None and phases is not None:
+            filters = self.filters(alive)
+            if (found := filters.evidence(cross).misfit) > phases.misfit_limit:
+                if filters.evidence(cross.conj()).misfit <= min(phases.misfit_limit, found / 2):
+                    return "phase", "its cross-spectra are the complex conjugates of the history's"
+                if levels is not None and not departs and not is_new:
+                    pair = " and ".join(f"'{self.names[n]}'" for n in alive)
+                    return "phase", (
+                        f"{pair if len(alive) == 2 else 'the inputs'} are out of phase: one is "
+                        "reversed or moved, or they weren't sampled together"
+                    )
+                return "changed structure", (
+                    f"the inputs miss each other {found / phases.typical_misfit:.1f} times as far "
+                    "as under any mix of the past loads, and no one sensor explains it: a load "
+                    "acts at a new place, or the structure has changed"
+                )
+            if filters.has_spare_inputs and (not is_new or filters.explain(cross)):
+                return None
+        if levels is not None and departs:
+            return "changed structure", (
+                f"the inputs depart {misfit / levels.typical_misfit:.1f} times as far from their "
+                "past pattern as usual, and no one sensor explains it: the structure has changed, "
+                "or the loads are of a new kind or mix"
             )
-            findings.append(Finding(record, "changed structure", message))
-        beyond = max(0, 1 - (normal.misfit_limit / evidence.misfit) ** 2)
-        novelty = evidence.novelty(normal.typical_misfit)
-        unexplained = beyond * evidence.nearby_distance
-        roughness_db = (evidence.roughness_db, normal.roughest_db)
-        return Verdict(alive, findings, novelty, unexplained, excess_db, roughness_db)
-
-    def _offset_excess(self, evidence: Evidence, sensors: Sensors) -> Floats:
-        """Each sensor's offset over its limit, which loosens as other sensors are lost."""
-        looseness = np.sqrt(self.normal.certainty[list(sensors)] / evidence.certainty)
-        limit_db = self.normal.offset_limit_db[list(sensors)] * looseness
-        excess: Floats = abs(evidence.offset_db) / limit_db
-        return excess
-
-    def _agreeing_sensors(
-        self, evidence_of: Callable[[Sensors], Evidence], sensors: Sensors
-    ) -> Sensors:
-        """Set sensors aside, worst first, until the rest agree. Half of all must remain."""
-        while 2 * (len(sensors) - 1) >= len(self.names):
-            evidence = evidence_of(sensors)
-            offset = self._offset_excess(evidence, sensors).max() > 1
-            if not offset and evidence.misfit <= self.normal.misfit_limit:
-                break
-            worst = evidence.most_to_blame
-            sensors = sensors[:worst] + sensors[worst + 1 :]
-        return sensors
-
-    def _fault_of(
-        self,
-        record: str,
-        evidence_of: Callable[[Sensors], Evidence],
-        agreeing: Sensors,
-        suspect: int,
-    ) -> Finding | None:
-        """What is wrong with a sensor that was set aside, if the others can show anything."""
-        normal, name = self.normal, self.names[suspect]
-        sensors = tuple(sorted((*agreeing, suspect)))
-        evidence, position = evidence_of(sensors), sensors.index(suspect)
-        # Other sensors that are unusual themselves, as under a new mix of loads, prove less.
-        doubt = max(1.0, evidence_of(agreeing).misfit / normal.typical_misfit)
-        looseness = np.sqrt(normal.certainty[suspect] / evidence.certainty[position])
-        usual_db = normal.typical_scatter_db[suspect] * looseness
-        lost_shape = evidence.scatter_db[position] > _LOST_SHAPE_RATIO * doubt * usual_db
-        is_offset = self._offset_excess(evidence, sensors)[position] > doubt
-        offset_db = evidence.offset_db[position]
-        reads = f"'{name}' reads {offset_db:+.1f} dB against the other inputs"
-        if is_offset and not lost_shape:
-            gain = 10 ** (offset_db / 20)
-            message = f"{reads} at all frequencies: a rescaled sensor (gain × {gain:.3g})"
-            return Finding(record, "rescaled sensor", message, name)
-        if is_offset and offset_db < 0:
-            message = f"{reads} and has lost its shape: a dead or detached sensor"
-            return Finding(record, "dead sensor", message, name)
-        agreed = len(agreeing) > 1 and evidence_of(agreeing).misfit <= normal.misfit_limit
-        if is_offset or (lost_shape and agreed):
-            message = f"'{name}' no longer follows the other inputs: a noisy or misplaced sensor"
-            return Finding(record, "faulty sensor", message, name)
+        if levels is None and not is_new:
+            return "unchecked loads", (
+                "the model has too few records to check its levels against, and it has no spare "
+                "input with phases"
+            )
+        if is_new:
+            blind = "PSDs alone" if cross is None or phases is None else "these inputs"
+            return "unchecked loads", (
+                f"its load pattern is none of the history's, and {blind} can't tell a harmless "
+                "new mix from a load at a new place or a changed structure"
+            )
         return None
