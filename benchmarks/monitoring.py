@@ -151,30 +151,38 @@ def measured(folder):
         pd.read_csv(folder / "viaduct.csv.gz", parse_dates=["time"]),
         pd.Timestamp("2018-04-01"),
     )
-    model = tiebeam.DamageClassifier().fit(X_healthy=table[table["time"] < end])
-    diagnosis = model.diagnose(table)
+    models = {
+        name: tiebeam.DamageClassifier(**settings).fit(X_healthy=table[table["time"] < end])
+        for name, settings in (
+            ("tiebeam", {}),
+            ("One false alarm a year", {"false_alarms_a_year": 1}),
+        )
+    }
+    diagnosis = models["tiebeam"].diagnose(table)
     print(diagnosis.events_frame()[["time", "until", "kind", "grade", "note"]].to_string())
+
+    def onsets(table):
+        own = [[e.time for e in alarms(model.diagnose(table), end)] for model in models.values()]
+        return [*own, chart_alarms(table, end)[0]]
+
     rng, strains = np.random.default_rng(0), table.filter(like="microstrain").columns
     is_live = table["time"].between(end + DAY, diagnosis.latest[0].last_reading - 3 * DAY)
     times, shares = rng.choice(table["time"][is_live], PLANTED_STEPS), {}
     for size in (50, 30):
         hits = []
         for time in times:
-            planted = table.copy()
-            planted.loc[table["time"] >= time, strains] += rng.choice([-1, 1]) * np.array(
+            planted = table[table["time"] < time + 30 * DAY].copy()
+            planted.loc[planted["time"] >= time, strains] += rng.choice([-1, 1]) * np.array(
                 [size, -size]
             )
-            onsets = (
-                [e.time for e in alarms(model.diagnose(planted), end)],
-                chart_alarms(planted, end)[0],
-            )
-            hits.append([any(abs(t - time) <= DAY for t in own) for own in onsets])
+            hits.append([any(abs(t - time) <= DAY for t in own) for own in onsets(planted)])
         shares[size] = [f"{share:.0%}" for share in np.mean(hits, axis=0)]
-    counts = len(alarms(diagnosis, end)), len(chart_alarms(table, end)[0])
     print_table(
         "The viaduct",
         ["Method", "Alarms", "Steps of ±50 µε found", "Steps of ±30 µε found"],
-        zip(("tiebeam", "Control chart"), counts, shares[50], shares[30], strict=True),
+        zip(
+            (*models, "Control chart"), map(len, onsets(table)), shares[50], shares[30], strict=True
+        ),
     )
 
     table, end = pd.read_csv(folder / "kw51.csv", parse_dates=["time"]), pd.Timestamp("2019-05-01")

@@ -15,6 +15,7 @@ from tiebeam.version import __version__
 
 if TYPE_CHECKING:
     from tiebeam.data.channel import Channel as Channel
+    from tiebeam.data.frfs import Frfs as Frfs
     from tiebeam.data.observations import Observations as Observations
     from tiebeam.data.recording import Recording as Recording
     from tiebeam.data.spectra import Spectra as Spectra
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from tiebeam.io.options import ReadOptions as ReadOptions
     from tiebeam.io.read import read_observations as read_observations
     from tiebeam.io.read import read_recordings as read_recordings
+    from tiebeam.io.read_frfs import read_frfs as read_frfs
     from tiebeam.io.write import write_recording as write_recording
     from tiebeam.io.write import write_spectra as write_spectra
     from tiebeam.io.write import write_table as write_table
@@ -75,6 +77,7 @@ _MODULE_BY_NAME = {
     "Observations": "data.observations",
     "Recording": "data.recording",
     "Spectra": "data.spectra",
+    "Frfs": "data.frfs",
     "WelchSettings": "data.spectra",
     "ReadOptions": "io.options",
     "read_observations": "io.read",
@@ -84,6 +87,7 @@ _MODULE_BY_NAME = {
     "write_table": "io.write",
     "extract_features": "spectral.features",
     "read_spectra": "spectral.reading",
+    "read_frfs": "io.read_frfs",
     "estimate_spectra": "spectral.welch",
 }
 

@@ -51,6 +51,11 @@ def test_a_corrected_reading_does_not_split_the_structure(tmp_path):
     assert (len(found), "group" in found) == (41, False)
 
 
+def test_a_clash_at_the_seam_does_not_split_the_structure(tmp_path):
+    with pytest.warns(TiebeamWarning, match="Both readings are kept"):
+        assert "group" not in read(tmp_path, log(0)[:21], log(1)[20:])
+
+
 def test_files_that_disagree_about_the_same_hours_are_different_structures(tmp_path):
     with pytest.warns(TiebeamWarning, match="each file is taken as a structure"):
         assert read(tmp_path, log(0), log(1))["group"].nunique() == 2
