@@ -37,6 +37,7 @@ class _Doubt:
     end_s: float
     reason: str
     is_past: bool = False  # it is about readings that have resumed
+    is_mild: bool = False  # only the mildest of several classes is in doubt: it is said, no more
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +68,7 @@ class Follower:
 
         states = np.array([period.state for period in chronicle.periods])[period_of_row]
         is_doubted = ~is_read
-        for doubt in doubts:
+        for doubt in (doubt for doubt in doubts if not doubt.is_mild):
             is_doubted[slice(*np.searchsorted(series.times_s, [doubt.start_s, doubt.end_s]))] = True
         states[is_doubted & (states == 0)] = UNKNOWN
         verdicts.doubt((states == UNKNOWN) & is_read)
@@ -85,10 +86,9 @@ class Follower:
         longest_s = baseline.variation.scales[-1].width * baseline.variation.cell_s
         all_clear_s = [d.time_s for d in found.departures if d.cause in (Cause.REPAIR, Cause.SOUND)]
 
-        def until_cleared(start_s: float, reason: str) -> _Doubt:
-            return _Doubt(
-                start_s, min((s for s in all_clear_s if s >= start_s), default=np.inf), reason, True
-            )
+        def until_cleared(start_s: float, reason: str, is_mild: bool = False) -> _Doubt:
+            end_s = min((s for s in all_clear_s if s >= start_s), default=np.inf)
+            return _Doubt(start_s, end_s, reason, True, is_mild)
 
         for outage in found.outages:
             note = cause = cause_of(outage, found, baseline)
@@ -98,19 +98,22 @@ class Follower:
                 reason = f"{cause}{of} since {day(outage.start_s)}"
                 doubts.insert(0, _Doubt(outage.start_s, outage.end_s, reason))
             if not outage.columns and baseline.end_s < outage.end_s and outage.end_s in checks:
-                is_long = outage.end_s - outage.start_s > longest_s
-                if hidden := self._hidden(checks[outage.end_s], usual) or (
-                    "a change" if is_long else ""
-                ):
+                check = checks[outage.end_s]
+                lost, is_long = self._lost(check, usual), outage.end_s - outage.start_s > longest_s
+                if (is_open := is_long or check.is_blind) or lost.any():
+                    hidden = self._words(lost)
                     note = f"{cause}, for long enough that drift could hide {hidden}"
                     span = f"from {day(outage.start_s)} to {day(outage.end_s)}"
+                    is_mild = not (is_open or lost[2:].any() or lost[-1])
                     doubts.append(
-                        until_cleared(outage.start_s, f"the gap {span} could hide {hidden}")
+                        until_cleared(
+                            outage.start_s, f"the gap {span} could hide {hidden}", is_mild
+                        )
                     )
             chronicle.add_outage(outage, silence_s, note)
         for check in found.checks:
-            if check.is_declared and (hidden := self._hidden(check, usual)):
-                reason = f"the readings about {day(check.time_s)} could hide {hidden}"
+            if check.is_declared and ((lost := self._lost(check, usual)).any() or check.is_blind):
+                reason = f"the readings about {day(check.time_s)} could hide {self._words(lost)}"
                 doubts.append(until_cleared(check.time_s, reason))
         doubts.append(
             _Doubt(found.undecided_s, np.inf, "the last readings are unusual, but too few to tell")
@@ -126,13 +129,14 @@ class Follower:
         waiting = "too few readings since {} to compare with those before"
         return doubts + [_Doubt(s, np.inf, waiting.format(day(s))) for s in found.waiting_s]
 
-    def _hidden(self, check: Check, usual: Mask) -> str:
-        """What this check would have missed, of the examples that are `usual`ly found."""
+    def _lost(self, check: Check, usual: Mask) -> Mask:
+        """The classes that this check would miss, of the examples that are `usual`ly found."""
         _, labels = damage_examples(self.model, len(self.monitor.sensors))
-        lost = class_shares(~check.found[usual], labels[usual], len(self.classes))
-        if (lost > _HIDDEN).any():
-            return f"damage of the class {list_names(self.classes.labels[lost > _HIDDEN])}"
-        return "a change" if check.is_blind else ""
+        return class_shares(~check.found[usual], labels[usual], len(self.classes)) > _HIDDEN
+
+    def _words(self, lost: Mask) -> str:
+        names = list_names(self.classes.labels[lost])
+        return f"damage of the class {names}" if lost.any() else "a change"
 
     def _verdicts(
         self, found: Survey, chronicle: Chronicle, period_of_row: Integers, is_read: Mask
@@ -170,7 +174,8 @@ class Follower:
         chronicle: Chronicle,
     ) -> LatestState:
         last_s = times_s[is_read][-1] if is_read.any() else None
-        lasting = [doubt for doubt in doubts if doubt.start_s < doubt.end_s == np.inf]
+        doubts = [doubt for doubt in doubts if doubt.start_s < doubt.end_s == np.inf]
+        lasting = [doubt for doubt in doubts if not doubt.is_mild]
         if not is_read[-1] and not lasting:
             first_s = (
                 times_s[0] if last_s is None else times_s[times_s > last_s][:1].max(initial=last_s)
@@ -183,6 +188,8 @@ class Follower:
             since_s = lasting[0].start_s if state == UNKNOWN else periods[-1].start_s
         last = None if last_s is None else self.axis.time(last_s)
         reason = next((d.reason for d in lasting if state == UNKNOWN or not d.is_past), "")
+        if state == 0 and doubts:
+            reason = doubts[-1].reason
         return LatestState(chronicle.group, state, self.axis.time(since_s), last, reason)
 
     def _history(

@@ -25,7 +25,8 @@ def state_sentence(diagnosis: Diagnosis, latest: LatestState) -> str:
     if latest.code == 0:
         has_baseline = any(history.group == latest.group for history in diagnosis.histories)
         found = f"No change{of} from the baseline" if has_baseline else f"No damage{of} found"
-        return f"{found}, up to {in_words(latest.last_reading)}"
+        sentence = f"{found}, up to {in_words(latest.last_reading)}"
+        return f"{sentence}; but {latest.reason}" if latest.reason else sentence
     label = state_labels(diagnosis.ranking, np.array([latest.code]))[0]
     # A bare number would read as a count.
     word = label if any(map(str.isalpha, str(label))) else f"class {label}"
