@@ -236,6 +236,13 @@ def test_a_structure_without_rows_stays_in_the_check():
     ]
 
 
+@pytest.mark.parametrize("empty", [[WARMTH], SENSORS])
+def test_a_table_without_one_usable_row_has_an_unknown_state(watcher, healthy_series, empty):
+    log = pd.DataFrame({"time": ["2025-04-10"] * 2, "kind": ["earthquake", "replaced"]})
+    table = healthy_series.assign(**dict.fromkeys(empty, np.nan))
+    assert state(watcher.diagnose(table, log=log)) == "unknown"
+
+
 def test_a_wrong_clock_is_noticed(watcher, healthy_series):
     table = healthy_series.copy()
     table.loc[3000:, "time"] -= pd.Timedelta(days=9000)

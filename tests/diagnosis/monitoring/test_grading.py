@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from diagnosis_tables import CLASSES, QUICK, SENSORS, readings
-from monitored import DAMAGE, baseline_of, shifted, state, story
+from monitored import DAMAGE, baseline_of, series, shifted, state, story
 
 import tiebeam
 from tiebeam import DamageClassifier, DataError, SettingsError, TiebeamWarning
@@ -89,6 +89,17 @@ def test_fitting_again_on_the_damaged_rows_keeps_the_grade(source, healthy_serie
     table = shifted(healthy_series, "2025-04-10", DAMAGE["cracked"])
     again = fit(source, table, table[table["time"] > "2025-04-10"], method)
     assert state(again.diagnose(table)) == "cracked"
+
+
+def test_a_gap_that_could_hide_only_the_mildest_class_is_said(source):
+    table = series(drift_a_year=60)
+    classifier, reasons = fit(source, table), set()
+    for days in (0, 1, 2, 3, 5, 8, 12):
+        is_off = table["time"].between("2025-04-01", pd.Timestamp(2025, 4, 1 + days))
+        latest = classifier.diagnose(table[~is_off]).latest_states
+        reasons.add((latest["state"][0], latest["reason"][0].partition("could hide ")[2]))
+    assert {("healthy", ""), ("healthy", "damage of the class 'cracked'")} <= reasons
+    assert all(state == "unknown" for state, hidden in reasons if "broken" in hidden)
 
 
 def test_rows_without_times_are_measured_from_the_baselines_end(grader, healthy_series):

@@ -64,6 +64,7 @@ def test_a_known_time_shows_a_smaller_change(watcher, healthy_series):
     "text",
     [
         "time,kind,sensors\n2025-03-20,replaced,s2\n",
+        "time,kind,gauge,\n2025-03-20,replaced,s2,\n",
         "Site log\n\nDate;Event;Sensor;Note\n20.03.2025;Gauge replaced;S2;by the north door\n\n",
     ],
 )

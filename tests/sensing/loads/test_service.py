@@ -124,6 +124,13 @@ def test_a_failed_sensor_is_named_under_a_new_mix(lab_models, flights, sensor, g
     assert prediction.scores().rms_db < 0.2  # the other eight keep their phases
 
 
+def test_one_run_an_axis_is_enough_to_name_a_reversed_sensor(bracket, flights):
+    runs = [bracket.run(axis, np.eye(9)[n], n) for n, axis in enumerate("XYZ")]
+    spoilt = filtered(flights["uncorrelated"], INPUTS[-1], -1)
+    found = predict_spectra(fit_model(spectra(runs), OUTPUTS), spoilt).findings
+    assert [(f.cause, f.channel) for f in found] == [("phase", INPUTS[-1])] * 3
+
+
 def test_conjugated_cross_spectra_are_not_used(lab_models, flights):
     service = flights["uncorrelated"]
     prediction = predict_spectra(

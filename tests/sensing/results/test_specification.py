@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from structures import INPUTS, LINES_HZ, campaign, changed, with_psd
 
-from tiebeam import DataError, Specification, TiebeamWarning, margins, rms_levels
+from tiebeam import Channel, DataError, Specification, TiebeamWarning, margins, rms_levels
 from tiebeam.sensing.predict import predict_spectra
 
 
@@ -32,6 +32,13 @@ def test_an_unfamiliar_record_is_never_within(model):
 
 def test_a_column_named_after_an_output_applies_to_it_alone(prediction):
     assert set(margins(prediction, Specification([1, 64], [1, 1], ("Z",)))["channel"]) == {"z"}
+
+
+def test_a_column_for_a_point_facing_the_other_way_applies_to_it_alone():
+    outputs = Channel("201:+X"), Channel("201:+Z")
+    limits = Specification([1, 64], [2, 2], ("201:-Z",)).limits(LINES_HZ, outputs)
+    assert np.isnan(limits[:, 0]).all()
+    assert limits[5, 1] == pytest.approx(2)
 
 
 def test_a_specification_beyond_the_lines_is_not_passed_in_silence(prediction):

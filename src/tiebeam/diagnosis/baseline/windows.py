@@ -38,7 +38,9 @@ class Windows:
         self.times_s = cells.times_s[self.cells]
         self.residuals, is_read = cells.residuals[self.cells], is_read[self.cells]
         self._counts = _running(is_read).astype(np.intp)
-        self._positions = np.argsort(~is_read, axis=0, kind="stable")
+        self._positions = np.argsort(
+            np.pad(~is_read, ((0, 1), (0, 0)), constant_values=True), axis=0, kind="stable"
+        )
         own = (self.times_s - cells.times_s[0])[:, None], self.residuals
         doubts = (p[self.cells] for p in (cells.brief_doubt, cells.lasting_doubt, cells.thinness))
         self._own = [_running(np.where(is_read, part, 0)) for part in (*own, *doubts)]
@@ -97,7 +99,7 @@ class Windows:
     def level_before(self, stop: int, width: int, firsts: Integers) -> Floats:
         """(sensor,): the mean of each sensor's last readings before `stop`."""
         ranks = np.maximum(self._counts[stop] - width, 0)
-        starts = self._positions[np.minimum(ranks, len(self) - 1), np.arange(len(firsts))]
+        starts = self._positions[ranks, np.arange(len(firsts))]
         return self.level(np.maximum(starts, firsts), stop)
 
 

@@ -75,7 +75,9 @@ class Log:
                 f"{list_names(c.name for c in table.channels)}. A row reads: 2025-06-15,replaced."
             )
         known = {*columns.values(), *table.roles.values()}
-        others = [c for n, c in enumerate(table.channels) if n not in known]
+        others = [
+            c for n, c in enumerate(table.channels) if n not in known and not table.is_blank(n)
+        ]
         # One that was meant to narrow an entry down would leave it to apply to everything.
         if unknown := [c.name for c in others if not c.key.startswith(_REMARKS)]:
             raise DataError(

@@ -17,6 +17,8 @@ from tiebeam.spectral.decibels import NO_POWER_DB
 # However alike the past records, a misfit under this many times theirs does no harm.
 _LEAST_MISFIT = {"levels": 1.3, "phases": 1.7}
 _NOVELTY_LINES = 4.0
+# Among fewer groups, one that is held out takes its load with it, and its misfit means nothing.
+_FEWEST_TO_SPAN_THE_LOADS = 6
 
 
 def distance_by_line(distance: Floats, typical_misfit: float) -> Floats:
@@ -94,7 +96,7 @@ class Relations:
             level_limits = Limits.of(past.levels, groups, risk, _LEAST_MISFIT["levels"])
             certainty = channel_model.given(range(count)).evidence(db[:, :1]).certainty
             level_limits = replace(level_limits, certainty=certainty)
-            if past.phases:
+            if past.phases and groups >= _FEWEST_TO_SPAN_THE_LOADS:
                 cross_limits = Limits.of(past.phases, groups, risk, _LEAST_MISFIT["phases"])
         # Any offset breaks the cross-spectral relations too, unless a new mix of loads caused it.
         cross_limits = replace(cross_limits, offset_limit_db=np.full(count, -NO_POWER_DB))

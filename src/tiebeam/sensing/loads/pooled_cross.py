@@ -172,7 +172,9 @@ class Filters:
         unexplained = (_SHOWN if self.pooled.has_noise else 1) * left_power / power
         # A missed part can add its amplitude to the rest, or only its power. The inputs tell which.
         errors_db = abs(to_db(_diagonal(found)) - to_db(implied))
-        in_step = min(float(np.quantile(errors_db / _in_phase_db(missed / implied), 0.9)), 1)
+        in_step = min(
+            float(np.quantile(errors_db / (_in_phase_db(missed / implied) + 1e-9), 0.9)), 1
+        )
         reach_db = _in_phase_db(in_step**2 * unexplained + _STRAY_REACH**2 * stray_power / power)
         reach_db = np.hypot(np.maximum(reach_db, to_db(1 + unexplained)), _LEAST_REACH_DB)
         variance = (reach_db / REACH_90) ** 2

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tiebeam.data.channel import Channel, as_channels, find_channels
+from tiebeam.data.channel import Channel, as_channels, find_channels, name_key
+from tiebeam.data.points import opposite
 from tiebeam.data.unit_names import is_known
 from tiebeam.data.units import convert, is_psd_unit
 from tiebeam.errors import DataError, check_type, warn
@@ -91,10 +92,13 @@ class Specification:
 
     def limits(self, frequency_hz: Floats, outputs: tuple[Channel, ...]) -> Floats:
         """(line, output), in the outputs' units; NaN where the specification says nothing."""
-        if len(self.channels) == 1 and self.channels[0].key not in {c.key for c in outputs}:
+        # A PSD has no sign, so a point that faces the other way is the same output.
+        turned = {name_key(opposite(c.name) or c.name): c.name for c in outputs}
+        own = {channel.key: channel.name for channel in outputs}
+        names = [(turned | own).get(channel.key, channel.name) for channel in self.channels]
+        if len(names) == 1 and names[0] not in own.values():
             column_by_output = dict.fromkeys(range(len(outputs)), 0)
         else:
-            names = (channel.name for channel in self.channels)
             remedy = f"Name the columns of {self.source} after the outputs."
             positions = find_channels(outputs, names, "The prediction", remedy)
             column_by_output = {output: column for column, output in enumerate(positions)}
