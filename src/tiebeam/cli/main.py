@@ -1,10 +1,13 @@
 """The `tiebeam` command: its tree of commands, and how errors reach the user."""
 
+import atexit
 import io
+import os
 import signal
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -67,12 +70,27 @@ def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
         note(f"warning: {message}")
 
 
+class _Leave:
+    """An interrupted compilation goes on in a thread, and crashes if Python is torn down."""
+
+    is_interrupted = False
+
+    def __call__(self) -> None:
+        if self.is_interrupted:
+            with suppress(OSError):  # the terminal may be gone
+                sys.stdout.flush()
+            os._exit(INTERRUPTED)
+
+
 def main() -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the terminal can't show must not cost the user the result.
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Registered before any library's handler, so that it runs after them all.
+    atexit.register(leave := _Leave())
     try:
         with stopping_on(*(number for number in signal.Signals if number.name in _STOP_SIGNALS)):
             return run(sys.argv[1:])
     except KeyboardInterrupt:
+        leave.is_interrupted = True
         return INTERRUPTED
