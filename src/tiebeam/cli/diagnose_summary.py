@@ -22,7 +22,6 @@ _HEADING_BY_MEASURE = {
 
 
 def say_diagnosis(diagnosis: "Diagnosis", model: "DiagnosisModel") -> None:
-    from tiebeam.diagnosis.inputs.times import in_words
     from tiebeam.diagnosis.results import wording
 
     if diagnosis.histories:
@@ -32,7 +31,7 @@ def say_diagnosis(diagnosis: "Diagnosis", model: "DiagnosisModel") -> None:
         _say_changes(diagnosis)
     for history in diagnosis.histories:
         for time, result in history.earthquakes:
-            say(f"The declared earthquake of {in_words(time)}: {result}.")
+            say(wording.earthquake_sentence(time, result))
     latest = wording.by_concern(diagnosis)
     for own in latest[:_MOST_LINES]:
         say(f"{wording.state_sentence(diagnosis, own)}.")

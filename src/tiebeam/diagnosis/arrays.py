@@ -1,6 +1,7 @@
 """Array types and the few array operations that the whole package shares."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -67,3 +68,10 @@ def principal_axes(rows: Floats) -> tuple[Floats, Floats]:
     keep = np.flatnonzero(squares > 1e-10 * max(squares[-1], 1e-10))[::-1]
     values = np.sqrt(squares[keep])
     return values, rows.T @ vectors[:, keep] / values if is_wide else vectors[:, keep]
+
+
+def distinct_rows(table: NDArray[Any]) -> tuple[Integers, Integers]:
+    """The first row of each kind, and each row's kind. Far faster than `np.unique` on an axis."""
+    keys = np.ascontiguousarray(table).view(f"V{table.shape[1] * table.itemsize}").ravel()
+    _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
+    return firsts, kinds

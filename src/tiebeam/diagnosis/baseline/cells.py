@@ -1,6 +1,7 @@
 """A series with the expected effects removed, as means of cells that are ready to be compared."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -66,6 +67,11 @@ class Cells:
 
     def __len__(self) -> int:
         return len(self.times_s)
+
+    @cached_property
+    def edges(self) -> Integers:
+        """(cell + 1,): each cell's first tick, and the end of the last."""
+        return np.append(self.first_ticks, len(self.tick_residuals))
 
 
 def _running_median(values: Floats, reach: int) -> Floats:

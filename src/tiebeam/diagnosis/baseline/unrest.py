@@ -50,7 +50,7 @@ def noise_along(cells: Cells, weights: Floats, first: int, stop: int) -> float:
 
     It needs no history, so it knows of a noisy spell from its first hours.
     """
-    start, end = np.append(cells.first_ticks, len(cells.tick_residuals))[[first, stop]]
+    start, end = cells.edges[[first, stop]]
     ticks = cells.tick_residuals[max(min(start, end - _FEWEST_TICKS), 0) : end]
     steps = np.nan_to_num(np.diff(ticks[~np.isnan(ticks).all(axis=1)], axis=0)) @ weights
     if len(steps) <= 2 * _STEPS_SPARED:

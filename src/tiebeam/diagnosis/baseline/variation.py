@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from tiebeam.diagnosis.arrays import Floats, Integers, Mask, blocks
+from tiebeam.diagnosis.arrays import Floats, Integers, Mask, blocks, distinct_rows
 from tiebeam.diagnosis.baseline.windows import Shifts
 
 # The conditions' effect may be off by this share: for all sensors together, and for a new gauge.
@@ -80,8 +80,7 @@ class Scale:
 
     def _solve(self, own: Floats, vectors: Floats) -> tuple[Floats, Floats]:
         """Each comparison's inverse covariance: times its vectors, and its diagonal."""
-        keys = np.ascontiguousarray(own).view(f"V{own.shape[1] * own.itemsize}").ravel()
-        _, firsts, pattern = np.unique(keys, return_index=True, return_inverse=True)
+        firsts, pattern = distinct_rows(own)
         solved, diagonal = np.empty(vectors.shape), np.empty(own.shape)
         alike = np.split(np.argsort(pattern, kind="stable"), np.cumsum(np.bincount(pattern))[:-1])
         identity = np.eye(own.shape[1])

@@ -57,6 +57,8 @@ def frozen_in(table: Observations, values: Floats) -> Mask:
 
     Rows without times are put in order of each column's value, and whole copies count once.
     """
+    if not values.shape[1]:  # as most models' conditions: spare the sorting
+        return np.zeros(values.shape, bool)
     if table.times is not None:
         groups = [] if table.groups is None else [pd.factorize(table.groups)[0]]
         order = np.lexsort([pd.factorize(table.times, sort=True)[0], *groups])

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tiebeam.diagnosis.arrays import Floats, Integers, Mask
+from tiebeam.diagnosis.arrays import Floats, Integers, Mask, distinct_rows
 
 BLIND = 0.5  # the share of a class that must go unseen for a row to be flagged
 # Below 1, so that a failed sensor lowers a healthy verdict's probability but never overturns it.
@@ -24,9 +24,7 @@ class DamageExamples:
 
     def hidden(self, gaps: Mask, classes: int, looks_healthy: Callable[[Mask], Mask]) -> Floats:
         """(row, class): the share of each class's examples that would pass, with a row's gaps."""
-        _, first, pattern = np.unique(
-            np.packbits(gaps, axis=1), axis=0, return_index=True, return_inverse=True
-        )
+        first, pattern = distinct_rows(np.packbits(gaps, axis=1))
         counts = np.maximum(np.bincount(self.labels, minlength=classes), 1)
         passing = [np.bincount(self.labels, looks_healthy(gap), classes) for gap in gaps[first]]
         return np.asarray((np.array(passing) / counts)[pattern.ravel()])

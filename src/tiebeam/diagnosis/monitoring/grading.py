@@ -47,18 +47,15 @@ class Grader:
             return Grade(1, 1, 1, np.array([0, 1.0]), 0)
         found = classify(self.model, change[None], explain=False)
         chances, novelty = np.nan_to_num(found.probabilities[0], nan=1.0), float(found.novelty[0])
-        if not is_retry and novelty > 1 and len(change) >= FEWEST_TO_TELL:
+        # A structure unlike the source is always unfamiliar, but its damage points alike.
+        is_known = novelty <= 1 or self.known.resembles(change[None] / self.model.scale)[0]
+        if not (is_known or is_retry) and len(change) >= FEWEST_TO_TELL:
             # A crack may have broken one gauge.
             without = np.where(np.eye(len(change), dtype=bool), np.nan, change)
             novelties = classify(self.model, without, explain=False).novelty
-            if (
-                novelties.min() <= 1
-                and not self.known.resembles(change[None] / self.model.scale)[0]
-            ):
+            if novelties.min() <= 1:
                 return self.changed(without[novelties.argmin()], is_retry=True)
         damage = np.append(0, chances[1:] / chances[1:].sum())
-        # A structure unlike the source is always unfamiliar, but its damage points alike.
-        is_known = novelty <= 1 or self.known.resembles(change[None] / self.model.scale)[0]
         if chances[0] > 0.5 or not is_known:
             return Grade(CHANGED, 1, len(damage) - 1, damage, max(novelty, UNFAMILIAR))
         low, high = np.searchsorted(np.cumsum(damage), [_PLAUSIBLE_TAIL, 1 - _PLAUSIBLE_TAIL])

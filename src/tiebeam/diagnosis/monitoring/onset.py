@@ -34,8 +34,7 @@ def locate(alarm: Alarm, stop: int, search: Search) -> Onset:
         return Onset(tick, start + ramp, alarm.end, is_trend=True)
 
     # The step lies in the cell that first shows it, or late in the one before.
-    cell = start + step
-    edges = np.append(cells.first_ticks, len(cells.tick_residuals))
+    cell, edges = start + step, cells.edges
     from_tick, own_tick = (int(edges[windows.cells[n]]) for n in (cell - 1, cell))
     ticks = cells.tick_residuals[from_tick : edges[windows.cells[cell] + 1]]
     level = np.nan_to_num(windows.level_before(cell, 1, firsts))

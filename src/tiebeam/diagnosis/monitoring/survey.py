@@ -81,7 +81,7 @@ def survey(
     outages = find_outages(starts_s, is_read, is_usable, max(now_s, series.times_s[-1]), baseline)
 
     windows = Windows(cells)
-    cell_ends_s = ends_s[np.append(cells.first_ticks[1:], len(ticks)) - 1]
+    cell_ends_s = ends_s[cells.edges[1:] - 1]
     search = Search(baseline.variation, cells, windows, may_fail_alone)
     today_s = max(now_s, series.times_s[-1]) + DAY_S
     tracker = Tracker(

@@ -106,8 +106,9 @@ class Tracker:
         )
 
     def _explain(self, alarm: Alarm) -> None:
-        onset = locate(alarm, self._reach(alarm.end), self.search)
-        stop, time_s = self._reach(alarm.end), float(self.tick_starts_s[onset.tick])
+        stop = self._reach(alarm.end)
+        onset = locate(alarm, stop, self.search)
+        time_s = float(self.tick_starts_s[onset.tick])
         # Something happened just then, so the other sensors get the test for a known time.
         widths = (w for w in (1, 2, 4, 8) if w <= min(stop - onset.after, self._widest))
         again = (self.search.test(w, onset.after + w, onset.after - onset.before) for w in widths)

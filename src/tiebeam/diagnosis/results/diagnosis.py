@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tiebeam.diagnosis.arrays import Floats, Integers, Mask
+from tiebeam.diagnosis.arrays import Floats, Integers, Mask, distinct_rows
 from tiebeam.diagnosis.faults.failed_readings import DeadSensor
 from tiebeam.diagnosis.inputs.classes import MOST_CLASSES, Classes
 from tiebeam.diagnosis.inputs.structures import structures_of
@@ -173,8 +173,7 @@ class Diagnosis:
 
     def _lists(self, table: NDArray[Any], positions: Any) -> NDArray[np.object_]:
         """A list of sensor names for each row. Equal rows share one string."""
-        rows = np.ascontiguousarray(table).view(f"V{table.shape[1] * table.itemsize}").ravel()
-        _, first, alike = np.unique(rows, return_index=True, return_inverse=True)
+        first, alike = distinct_rows(table)
         texts = [", ".join(self.sensors[s] for s in positions(table[row])) for row in first]
         return np.array([text or "none" for text in texts], dtype=object)[alike]
 

@@ -34,6 +34,10 @@ def state_sentence(diagnosis: Diagnosis, latest: LatestState) -> str:
     return f"{sentence}; {latest.reason}" if latest.reason else sentence
 
 
+def earthquake_sentence(time: object, result: str) -> str:
+    return f"The declared earthquake of {in_words(time)}: {result}."
+
+
 def event_rows(
     diagnosis: Diagnosis, events: Sequence[Event]
 ) -> tuple[list[str], list[tuple[object, ...]]]:

@@ -49,7 +49,7 @@ def conclude_from_baseline(diagnosis: Diagnosis) -> Conclusion:
         sentences.append("Any damage that is older than the baseline counts as part of it.")
     for history in diagnosis.histories:
         sentences += [
-            f"The declared earthquake of {in_words(time)}: {result}."
+            wording.earthquake_sentence(time, result)
             for time, result in history.earthquakes[-_MOST_SENTENCES:]
         ]
     return Conclusion(wording.state_sentence(diagnosis, worst), tone, sentences)

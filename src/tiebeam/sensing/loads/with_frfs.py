@@ -45,7 +45,6 @@ def frf_records(by_load: Spectra, names: Sequence[str]) -> Spectra:
         )
     by_load = by_load.take_records(np.flatnonzero(by_load.psd.any(axis=(1, 2))))
     assert by_load.cross is not None
-    assert by_load.cross is not None
     blurred = smooth(by_load.cross.swapaxes(0, 1), _HANN_LINES).swapaxes(0, 1)
     # Loads come in any unit, so each is scaled until it moves the channels as much as the others.
     psd, scale = np.diagonal(blurred, axis1=2, axis2=3).real, np.ones((len(by_load.psd), 1, 1))
