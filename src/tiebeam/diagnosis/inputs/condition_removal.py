@@ -7,8 +7,9 @@ import numpy as np
 from tiebeam.diagnosis.arrays import Floats, Integers
 from tiebeam.diagnosis.inputs.conditions import EnvironmentEffect, without_error_codes
 from tiebeam.diagnosis.inputs.preparation import Prepared
+from tiebeam.diagnosis.methods.auto.anchors import anchored
 from tiebeam.diagnosis.methods.auto.condense import Axes
-from tiebeam.diagnosis.methods.auto.rivals import anchored, find_rivals
+from tiebeam.diagnosis.methods.auto.rivals import find_rivals
 from tiebeam.diagnosis.methods.plan import Problem
 from tiebeam.errors import DataError, list_names
 from tiebeam.option_names import option
@@ -74,7 +75,7 @@ def remove_environment(
     effect = _learn(problem, rows[first], conditions[first], np.zeros(first.sum(), int), reference)
     for _ in range(2):
         rest = anchored(without(effect))
-        rivals = find_rivals(rest, Axes.fit(rest.source, rest.all_target, rng), [], rng)
+        rivals = find_rivals(rest, Axes.fit(rest.source, rest.all_target, rng), None, rng)
         verdicts = rivals.classes.argmax(axis=1)
         effect = _learn(problem, rows, conditions, verdicts, reference)
     return without(effect), effect

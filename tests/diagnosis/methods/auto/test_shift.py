@@ -17,7 +17,7 @@ def test_registration_recovers_a_known_gain_offset_and_shares():
     )
     right, swapped = np.eye(3)[truth], np.eye(3)[1 - truth]
     starts = Starts(np.stack([right, swapped]), np.full(2, 0.05), *np.zeros((2, 2), bool))
-    fit, evidence = register(ClassMixture.fit(source, labels, 3, 1, rng), sample, starts)
+    fit, evidence, _ = register(ClassMixture.fit(source, labels, 3, 1, rng), sample, starts)
     assert np.allclose(fit.shares[0], [0.7, 0.3, 0], atol=0.02)
     assert evidence[0] >= evidence[1] - 1e-3
     errors = abs(

@@ -13,8 +13,9 @@ import numpy as np
 
 from tiebeam.diagnosis.arrays import Floats, softmax
 from tiebeam.diagnosis.methods.auto import reasons
+from tiebeam.diagnosis.methods.auto.anchors import anchored
 from tiebeam.diagnosis.methods.auto.condense import Axes
-from tiebeam.diagnosis.methods.auto.rivals import anchored, find_rivals
+from tiebeam.diagnosis.methods.auto.rivals import Proposals, find_rivals
 from tiebeam.diagnosis.methods.baselines import rescaled
 from tiebeam.diagnosis.methods.dann import ADVERSARIAL_WEIGHT
 from tiebeam.diagnosis.methods.plan import Plan, Problem
@@ -41,11 +42,17 @@ class Auto:
         moved, found, merits = np.empty(problem.source.shape), [], []
         for origin, own_rng in enumerate(rng.spawn(len(problem.source_names))):
             is_own = problem.origins == origin
-            own = anchored(problem.with_source_rows(is_own))
+            # It borrows the classes that it lacks, or it would stretch its own over them.
+            is_used = is_own | ~np.isin(problem.labels, problem.labels[is_own])
+            own = anchored(problem.with_source_rows(is_used))
             found.append(find_rivals(own, axes, _proposals(own, weight, own_rng), rng))
-            skill = _skill(own, own_rng) if len(problem.source_names) > 1 else 1
-            merits.append(found[-1].evidence.max() / _SOURCE_TOLERANCE + 2 * np.log(skill))
-            moved[is_own] = own.source + axes.features(found[-1].moves(rng))
+            skill = (
+                _skill(problem.with_source_rows(is_own), own_rng)
+                if len(problem.source_names) > 1
+                else 1
+            )
+            merits.append(found[-1].best_evidence / _SOURCE_TOLERANCE + 2 * np.log(skill))
+            moved[is_own] = (own.source + axes.features(found[-1].moves(rng)))[is_own[is_used]]
         trust = softmax(np.array(merits))
         classes = np.tensordot(trust, [own.classes for own in found], 1)
         shares = classes[: len(problem.target) or None].mean(axis=0)
@@ -77,17 +84,19 @@ def _noise(moves: Floats, chances: Floats, shares: Floats) -> Floats:
     return np.asarray(_NOISE * bend + size * np.exp(-_ABSENCE_FALL * shares * len(shares)))
 
 
-def _proposals(problem: Problem, weight: float, rng: np.random.Generator) -> list[Floats]:
+def _proposals(problem: Problem, weight: float, rng: np.random.Generator) -> Proposals:
     """The adversaries take the target to have the source's mix of classes, which may be wrong."""
 
     def opinions(source: Floats, weight: float, members: int) -> list[Floats]:
-        settings = replace(problem.settings, members=members)
+        steps = (problem.settings.steps + 1) // 2
+        settings = replace(problem.settings, members=members, steps=steps)
         whole = replace(problem, folds=np.full(len(source), -1), settings=settings)
         plan = Plan(Account("none", weight), source)
         ensemble = train_ensemble(whole, plan, rng, "Proposing solutions").ensemble
         singles = (replace(ensemble, members=(own,)) for own in ensemble.members)
         return [single.probabilities(problem.all_target) for single in singles]
 
-    alike = rescaled(problem.source, problem.source, problem.all_target)
-    adapted = opinions(alike, _BOLDNESS * weight, problem.settings.members)
-    return opinions(problem.source, 0, 1) + adapted
+    source, count = problem.source, problem.settings.members
+    plain = opinions(source, 0, 1) + opinions(source, weight, count)
+    alike = rescaled(source, source, problem.all_target)
+    return Proposals(np.array(plain), np.array(opinions(alike, _BOLDNESS * weight, count)))

@@ -21,7 +21,7 @@ _FREEDOM = 8.0  # of the Student-t scatter about a centre
 # only firm beliefs, as those from before the move would skew the borders between classes.
 _HELD_ROUNDS, _GUIDED_ROUNDS, _ROUNDS = 5, 10, 16
 _LEEWAY = 1.5  # nats
-_STRAYS = 0.02  # the prior share of rows that belong to no centre
+_TYPICAL = 0.7  # a Student-t weight that nineteen rows in twenty reach
 _OFFSET_DEVIATION, _LOG_GAIN_DEVIATION = 0.3, 0.12
 _PRIOR_ROWS_WITHIN_CLASS = 20.0
 _CAUTION = 1.5  # on the cost of moving: a mixture is never right, and a bend hides that
@@ -71,14 +71,13 @@ class Registrations:
     def classify(self, sample: Sample) -> Floats:
         """Probabilities (rival, row, class).
 
-        A row that lies off every centre keeps its looks, or the commonest class would take it.
+        A row keeps its looks as far as it lies off every centre, or the commonest class would
+        take the few rows that matter most.
         """
-        belonging, _, likelihoods = self.expect(sample, sample.firm_belief[None])
-        squares = ((sample.rows - self.pivot) ** 2).sum(axis=1)
-        elsewhere = np.log(_STRAYS) - (_FREEDOM + len(self.pivot)) / 2 * np.log(_FREEDOM + squares)
-        is_stray = np.exp(elsewhere - np.logaddexp(elsewhere, likelihoods))[..., None]
-        fitted = belonging.mT @ self.mixture.membership
-        return np.asarray(fitted + is_stray * (softmax(sample.log_belief) - fitted))
+        belonging, robustness, _ = self.expect(sample, sample.firm_belief[None])
+        nearness = self.mixture.scales @ (belonging * robustness)
+        looks, kept = softmax(sample.log_belief), np.minimum(nearness / _TYPICAL, 1)[..., None]
+        return np.asarray(looks + kept * (belonging.mT @ self.mixture.membership - looks))
 
     def expect(self, sample: Sample, log_beliefs: Floats) -> tuple[Floats, Floats, Floats]:
         """Belongings and Student-t weights (rival, centre, row), and likelihoods (rival, row).
@@ -101,8 +100,13 @@ class Registrations:
         return densities / totals, power / distances, (largest + np.log(totals))[:, 0] + volumes
 
 
-def register(mixture: ClassMixture, sample: Sample, starts: Starts) -> tuple[Registrations, Floats]:
-    """The fits, and each one's log evidence for a row and its class, up to a constant."""
+def register(
+    mixture: ClassMixture, sample: Sample, starts: Starts
+) -> tuple[Registrations, Floats, Floats]:
+    """The fits, each one's log evidence for a row and its class, and its misfit.
+
+    The misfit is how unlike the source's scatter the target's is after the move.
+    """
     count, identity = sample.worth.sum(), np.eye(sample.rows.shape[1])
     source_scatter = mixture.covariance * (1 - 2 / _FREEDOM)
     fit, kernels = _first_guess(mixture, sample, starts, source_scatter + _FIRST_BLUR * identity)
@@ -132,8 +136,8 @@ def register(mixture: ClassMixture, sample: Sample, starts: Starts) -> tuple[Reg
     classes = belonging.mT @ mixture.membership
     likelihoods += (classes * np.log(classes + 1e-9)).sum(axis=2)
     cost = _CAUTION * (cost + _gain_cost(fit.gains, count))
-    evidence = (likelihoods @ sample.worth - cost) / count
-    return fit, evidence - _divergence(source_scatter, fit.scatters)
+    misfit = _divergence(source_scatter, fit.scatters)
+    return fit, (likelihoods @ sample.worth - cost) / count - misfit, misfit
 
 
 def _first_guess(
