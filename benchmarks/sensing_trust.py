@@ -108,6 +108,24 @@ def new_conditions(_):
     print_table("Ten new records of the shell", ["Case", "Findings", "RMS dB", "In band"], rows)
 
 
+def false_alarms(_):
+    def rows():
+        for runs, lines in ((11, 1601), (6, 401)):
+            flagged = []
+            for seed in range(710, 715):  # nothing is tuned on these
+                spectra = shell(runs + 30, seed, measurement={"lines": lines})
+                past, new = map(spectra.take_records, (range(runs), range(runs, runs + 30)))
+                # The record check is the same for every method, and this one is quick.
+                sensor = tiebeam.VirtualSensor(SHELL_OUTPUTS, loads=LOADS, method="power-sum")
+                found = sensor.fit(past).predict(new)
+                narrow = sum(f.message.startswith("near") for f in found.findings)
+                flagged.append((len(found.unfamiliar), narrow))
+            yield runs, lines, 30 * len(flagged), *np.sum(flagged, axis=0)
+
+    headings = ["Past records", "Lines", "New records", "Flagged", "At one line"]
+    print_table("Sound records of the shell", headings, rows())
+
+
 def qr_sensors(past, keep):
     from pysensors import SSPOR
     from pysensors.basis import SVD
@@ -181,5 +199,11 @@ def sister(_):
 if __name__ == "__main__":
     run_parts(
         __doc__,
-        {"faults": faults, "conditions": new_conditions, "placement": placement, "sister": sister},
+        {
+            "faults": faults,
+            "conditions": new_conditions,
+            "alarms": false_alarms,
+            "placement": placement,
+            "sister": sister,
+        },
     )

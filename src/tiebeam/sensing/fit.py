@@ -152,9 +152,9 @@ def _learned_model(
     with task("Calibrating the bands and the record check"):
         past = HeldOut.of(history)
         model = _linear_model(spectra, roles, history, name, seed, past, frfs)
-        assert model.relations.level_limits is not None
-        typical = model.relations.level_limits.typical_misfit
-        novelties = np.stack([distance_by_line(e.by_line, typical) for e in past.levels], axis=1)
+        limits = model.relations.level_limits
+        assert limits is not None
+        novelties = np.stack([distance_by_line(e, limits) for e in past.levels], axis=1)
 
         def validated(fit: Fit) -> Validated:
             bands = Bands.fit(history, fit.held_out_db, novelties)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from tiebeam.data.channel import Channel
 from tiebeam.data.spectra import WelchSettings
+from tiebeam.sensing.checks.findings import Sensors
 from tiebeam.sensing.checks.relations import Relations
 from tiebeam.sensing.methods.base import Effort, Predictor
 from tiebeam.sensing.results.bands import Bands
@@ -52,11 +53,14 @@ class SensorModel:
 
     @property
     def too_few_inputs(self) -> bool:
-        """Whether the inputs can miss a load at a new place."""
+        return self.are_too_few(tuple(range(len(self.inputs))))
+
+    def are_too_few(self, sensors: Sensors) -> bool:
+        """Whether these inputs can miss a load."""
         cross = self.relations.cross
         if cross is None:
-            return len(self.inputs) <= _FEW_INPUTS
-        return not cross.given(tuple(range(len(self.inputs)))).sees_the_loads
+            return len(sensors) <= _FEW_INPUTS
+        return not cross.given(sensors).sees_the_loads
 
     @property
     def blind_spots(self) -> list[str]:

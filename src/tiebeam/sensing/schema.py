@@ -104,7 +104,7 @@ _LIMITS = Record(
     offset_limit_db=Array("input"),
     typical_scatter=Array("input"),
     certainty=Array("input"),
-    line_limit=Part(Maybe(Array("line")), if_absent=None),
+    peak_limit=Part(Maybe(NUMBER), if_absent=None),
 )
 _POOLED_CROSS = Record(
     PooledCross,

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from brackets import INPUTS, OUTPUTS, SHAKE, WELCH, spectra
+from brackets import INPUTS, OUTPUTS, PUSH, SHAKE, WELCH, spectra
 
 from tiebeam import (
     DataError,
@@ -48,6 +48,29 @@ def test_a_tone_is_flagged_only_at_a_new_place(bracket, models, name):
     assert re.match("near (195|200|205) Hz", finding.message)
 
 
+@pytest.mark.parametrize("name", ["9 inputs", "FRFs"])
+def test_no_tone_is_too_weak_for_the_band(bracket, models, name):
+    record, amplitudes = bracket.service("uncorrelated", 1)[0], np.geomspace(0.01, 0.3, 6)
+    tones = [replace(bracket.with_tone(record, 55, a * PUSH[2]), name=f"{a}") for a in amplitudes]
+    prediction = predict_spectra(models[name], spectra(tones))
+    psd, high, true = (x[:, 7] for x in (prediction.psd, prediction.high, prediction.measured))
+    assert 0 < len(prediction.unfamiliar) < len(tones)
+    assert (true / psd).max() > 2
+    assert (true <= high).all()
+
+
+@pytest.mark.parametrize("name", ["9 inputs", "1 run", "FRFs"])
+def test_a_weak_broad_load_gets_no_false_pass(bracket, models, name):
+    weak = spectra(bracket.run("weak", np.vstack([0.7 * SHAKE, 0.02 * PUSH[2]]), 5))
+    prediction = predict_spectra(models[name], weak.select_channels(INPUTS))
+    true = weak.psd[0, :, 9:]
+    worst = (true / prediction.psd[0]).max(axis=0)
+    # Each output breaks this limit by a quarter of its worst error, in decibels.
+    limit = Specification(weak.frequency_hz, prediction.psd[0] * worst**0.75, OUTPUTS)
+    assert worst.max() > 1.25
+    assert "within" not in set(margins(prediction, limit)["verdict"][worst > 1.25])
+
+
 def test_a_tone_at_a_new_place_shows_in_psds_of_a_familiar_run(bracket, models):
     def findings(amplitude):
         run = with_tone(bracket, bracket.run("again", SHAKE[0], 77), 8, amplitude)
@@ -73,6 +96,23 @@ def test_inputs_that_agree_but_miss_a_load_vouch_for_no_new_mix(lab, flights):
     prediction = predict_spectra(model, flights["uncorrelated"])
     assert model.blind_spots
     assert [finding.cause for finding in prediction.findings] == ["unchecked loads"] * 3
+    assert prediction.scores().band_coverage > 0.85
+
+
+@pytest.mark.parametrize("phases", [True, False])
+def test_the_band_holds_a_mix_that_two_inputs_cannot_resolve(lab, flights, phases):
+    model = fit_model(lab, OUTPUTS, INPUTS[2::6], method="transmissibility")
+    service = flights["uncorrelated"]
+    scores = predict_spectra(model, service if phases else replace(service, cross=None)).scores()
+    assert scores.rms_db > 1.5
+    assert scores.band_coverage > 0.85
+
+
+def test_three_inputs_notice_conjugated_cross_spectra(bracket, models):
+    again = spectra([bracket.run(axis, SHAKE[n], 70 + n) for n, axis in enumerate("xyz")])
+    assert not predict_spectra(models["3 inputs"], again).findings
+    prediction = predict_spectra(models["3 inputs"], replace(again, cross=again.cross.conj()))
+    assert ["conjugates" in finding.message for finding in prediction.findings] == [True] * 3
     assert prediction.scores().band_coverage > 0.85
 
 

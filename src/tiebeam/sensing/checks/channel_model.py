@@ -87,12 +87,6 @@ class Given:
         level = np.median(deviation.mean(axis=-1), axis=0)
         return level, deviation - level[:, None]
 
-    def distance(self, db: Floats) -> Floats:
-        """(line,): the squared Mahalanobis distance a channel, of one record (line, 1, input)."""
-        deviation = self.deviations(db)[1]
-        score = self.channel_model.multiply(deviation, self.precision)
-        return np.asarray(np.maximum((score * deviation)[:, 0].mean(axis=-1), 1e-6))
-
     def evidence(self, db: Floats) -> Evidence:
         level, deviation = self.deviations(db)
         score = self.channel_model.multiply(deviation, self.precision)[:, 0]
@@ -101,10 +95,10 @@ class Given:
         offset_db = np.median(surprise, axis=0)
         # Each of two explains the other, so blame the one further from its past level.
         own_db = abs(deviation[:, 0].mean(axis=0) + level)
-        by_line = np.sqrt(self.distance(db))
+        by_line = np.sqrt(np.maximum((score * deviation[:, 0]).mean(axis=-1), 1e-6))  # Mahalanobis
         return Evidence(
             misfit=float(by_line.mean()),
-            by_line=by_line,
+            peaks=by_line / by_line.mean(),
             offset_db=offset_db,
             scatter=abs(surprise - offset_db).mean(axis=0),
             certainty=certainty.mean(axis=0),

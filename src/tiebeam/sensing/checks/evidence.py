@@ -1,19 +1,18 @@
 """How well one record's sensors predict each other, and how far sound records stray."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from tiebeam.sensing.checks.findings import Sensors
-from tiebeam.spectral.along_lines import NEARBY_LINES, smooth
 from tiebeam.spectral.arrays import Floats
 
 RISK = 0.01  # of flagging a sound record like the history's, for each test
 _LEAST_OFFSET_DB = 2.5  # a smaller error of gain costs less than doing without the sensor
 _BEYOND_THE_PAST = 1.2  # measured records have heavier tails than Student's t
-_LEAST_LINE_MISFIT = 3.0  # times the typical: a sharp resonance that shifts with level does less
+LEAST_PEAK = 3.0  # a sharp resonance that shifts with level stands out less
 LOST_SHAPE = 2.5  # times the usual scatter
 
 
@@ -22,7 +21,7 @@ class Evidence:
     """The same figures come from PSDs and from cross-spectra. Arrays are (sensor,)."""
 
     misfit: float  # of all sensors together, in the history's standard deviations
-    by_line: Floats  # (line,): the misfit at each line
+    peaks: Floats  # (line,): how many times each line's misfit stands out from the rest
     offset_db: Floats  # how far a sensor reads above what the others imply
     scatter: Floats  # its departures from line to line
     certainty: Floats  # 1/variance of the implied value
@@ -45,49 +44,39 @@ class Limits:
     offset_limit_db: Floats
     typical_scatter: Floats
     certainty: Floats  # with every input alive
-    line_limit: Floats | None  # (line,); None in a model from tiebeam 0.1
+    peak_limit: float | None  # None in a model from tiebeam 0.1
 
     @classmethod
     def of(cls, past: Sequence[Evidence], groups: int, risk: float, least_misfit: float) -> Self:
         """Student's t keeps the risk however few the groups. No past record is near a limit."""
         from scipy.special import stdtrit
 
-        misfits = np.log([evidence.misfit for evidence in past])
+        misfits, peaks = np.log([(e.misfit, e.peaks.max()) for e in past]).T
         offsets = abs(np.array([evidence.offset_db for evidence in past]))
         rare, rare_in_any = -stdtrit(groups - 1, np.array([1, 1 / offsets.shape[1]]) * risk / 2)
-        limit = max(
-            misfits.mean() + rare * misfits.std(ddof=1),
-            misfits.max() + np.log(_BEYOND_THE_PAST) / 2,
-        )
+
+        def limit(logs: Floats) -> float:
+            beyond = logs.max() + np.log(_BEYOND_THE_PAST) / 2
+            return float(np.exp(max(logs.mean() + rare * logs.std(ddof=1), beyond)))
+
         offset_limit = np.maximum(
             rare_in_any * np.sqrt((offsets**2).mean(0)), _BEYOND_THE_PAST * offsets.max(0)
         )
         typical = float(np.exp(np.median(misfits)))
         return cls(
             typical_misfit=typical,
-            misfit_limit=max(float(np.exp(limit)), least_misfit * typical),
+            misfit_limit=max(limit(misfits), least_misfit * typical),
             offset_limit_db=np.maximum(offset_limit, _LEAST_OFFSET_DB),
             typical_scatter=np.mean([evidence.scatter for evidence in past], axis=0) + 0.01,
             certainty=past[0].certainty,
-            line_limit=typical * _line_limit(np.array([e.by_line for e in past]) / typical, risk),
+            peak_limit=max(limit(peaks), LEAST_PEAK),
         )
 
     @classmethod
-    def assumed(cls, lines: int, count: int, least_misfit: float) -> Self:
+    def assumed(cls, count: int, least_misfit: float) -> Self:
         """Where nothing could be held out: records stray as far as the history says."""
-        ones, line_limit = np.ones(count), np.full(lines, _LEAST_LINE_MISFIT)
-        return cls(1.0, least_misfit, ones * _LEAST_OFFSET_DB, ones, ones, line_limit)
-
-    def take_lines(self, lines: slice) -> Self:
-        if self.line_limit is None:
-            return self
-        return replace(self, line_limit=self.line_limit[lines])
-
-    def worst_line(self, evidence: Evidence) -> int | None:
-        """The line furthest over its limit, if any is. A tone is lost in a mean over the lines."""
-        if self.line_limit is None or (evidence.by_line <= self.line_limit).all():
-            return None
-        return int((evidence.by_line / self.line_limit).argmax())
+        ones = np.ones(count)
+        return cls(1.0, least_misfit, ones * _LEAST_OFFSET_DB, ones, ones, LEAST_PEAK)
 
     def _excess(self, evidence: Evidence, sensors: Sensors) -> tuple[Floats, Floats]:
         """Each sensor's offset and scatter over their limits, which loosen as others are lost."""
@@ -113,7 +102,8 @@ class Limits:
         while not agree(rest):
             if 2 * (len(rest) - 1) < len(self.certainty):
                 return {}
-            rest = _without(rest, int(evidence_of(rest).blame.argmax()))
+            worst = rest[evidence_of(rest).blame.argmax()]
+            rest = tuple(n for n in rest if n != worst)
         # Sensors that are unusual themselves prove less against another.
         doubt = max(1.0, evidence_of(rest).misfit / self.typical_misfit)
         found = {}
@@ -125,26 +115,3 @@ class Limits:
                 found[suspect] = Suspect(float(evidence.offset_db[n]), is_offset, lost_shape)
         cleared = tuple(n for n in alive if n not in found)
         return found if evidence_of(cleared).misfit <= self.misfit_limit else {}
-
-
-def _line_limit(misfits: Floats, risk: float) -> Floats:
-    """(line,), from past misfits (record, line) over the typical one.
-
-    A line's excess is taken for half of a Gaussian, whose width nearby lines share, and all lines
-    share the risk. Tails can be heavier, so the limit rises past any record that broke the others'.
-    """
-    from scipy.special import stdtrit
-
-    excess, count = np.log(np.maximum(misfits, 1)).T, len(misfits)
-    squares = 2 * smooth(excess**2, NEARBY_LINES)
-    widths = -stdtrit(count * NEARBY_LINES, risk / len(excess))
-
-    def log_limit(mean_square: Floats) -> Floats:
-        return np.maximum(widths * np.sqrt(np.maximum(mean_square, 0)), np.log(_LEAST_LINE_MISFIT))
-
-    over = excess - log_limit((squares.sum(axis=1, keepdims=True) - squares) / (count - 1))
-    return np.exp(log_limit(squares.mean(axis=1)) + max(over.max(), 0) * _BEYOND_THE_PAST)
-
-
-def _without(sensors: Sensors, position: int) -> Sensors:
-    return sensors[:position] + sensors[position + 1 :]

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tiebeam.sensing.checks.evidence import Evidence, Limits
+import numpy as np
+
 from tiebeam.sensing.checks.failed_sensors import Fault, Faults, SensorCheck
 from tiebeam.sensing.checks.findings import Finding, Sensors
 from tiebeam.sensing.checks.relations import Relations
@@ -11,6 +12,11 @@ from tiebeam.spectral.arrays import Complexes, Floats
 
 _LEVEL_MARGIN_DB = 6.0
 _SILENT: Fault = ("dead sensor", "has no signal, or gaps: a dead sensor")
+_MIRRORED: Fault = ("phase", "its cross-spectra are the complex conjugates of the history's")
+_NARROW = (
+    "near {:g} Hz the inputs miss each other by far more than elsewhere: a tone or a narrow band "
+    "acts at a new place, or a resonance has moved"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,10 +27,8 @@ class Verdict:
     novelty: float  # of its load pattern: 0 for one of the history's, up to 1
     level_excess_db: float  # beyond the history's range, and at least 0
     keeps_the_phases: bool  # of the history, so that what was learned from those holds
-
-    @property
-    def has_stray_load(self) -> bool:
-        return any(finding.cause == "changed structure" for finding in self.findings)
+    peaks: Floats  # (line,): each line's misfit over the limit that would flag the record
+    mirrored: float  # from 0 to 1: whether its cross-spectra seem to follow the other convention
 
 
 class Inspector(SensorCheck):
@@ -51,40 +55,58 @@ class Inspector(SensorCheck):
                 "the structure is still linear"
             )
             findings.append(Finding(record, "level", message))
-        novelty = self.novelty(db, alive)
+        novelty, mirrored = self.novelty(db, alive), 0.0
+        if cross is not None and relations.cross is not None:
+            mirrored = self.filters(alive).mirrored(cross)
         doubt = self._doubt_of_loads(db, cross, alive, novelty > 0)
-        findings += [Finding(record, *doubt)] if doubt else []
+        if mirrored == 1:
+            # Of two inputs, a reversed one looks much the same.
+            doubt = _MIRRORED if len(alive) > 2 else self._out_of_phase(alive)
         phased = cross is not None and not (doubt and doubt[0] == "phase")
-        keeps_the_phases = phased and (relations.cross is None or not (doubt or novelty))
-        return Verdict(alive, findings, phased, novelty, excess_db, keeps_the_phases)
+        peaks = self._peaks(db, cross if phased else None, alive, novelty > 0)
+        # The limit was set with every input alive.
+        if peaks.max() > 1 and not faults and (not doubt or doubt[0] == "unchecked loads"):
+            doubt = "changed structure", _NARROW.format(self.frequency_hz[peaks.argmax()])
+        findings += [Finding(record, *doubt)] if doubt else []
+        as_learned = phased and (relations.cross is None or not (doubt or novelty))
+        return Verdict(alive, findings, phased, novelty, excess_db, as_learned, peaks, mirrored)
+
+    def _out_of_phase(self, alive: Sensors) -> Fault:
+        pair = " and ".join(f"'{self.names[n]}'" for n in alive)
+        return "phase", (
+            f"{pair if len(alive) == 2 else 'the inputs'} are out of phase: one is reversed or "
+            "moved, they weren't sampled together, or their cross-spectra are conjugated"
+        )
+
+    def _peaks(self, db: Floats, cross: Complexes | None, alive: Sensors, is_new: bool) -> Floats:
+        levels, phases = self.relations.level_limits, self.relations.cross_limits
+        peaks: Floats = np.zeros(len(db))
+        is_seen = False
+        if cross is not None and phases and phases.peak_limit:
+            peaks = self.filters(alive).evidence_with_tones(cross).peaks / phases.peak_limit
+            is_seen = self.filters(alive).sees_the_loads
+        # Levels speak only for a known pattern, and add nothing to phases that see every load.
+        if levels and levels.peak_limit and not (is_new or is_seen):
+            peaks = np.maximum(peaks, self.given(alive).evidence(db).peaks / levels.peak_limit)
+        return peaks
 
     def _doubt_of_loads(
         self, db: Floats, cross: Complexes | None, alive: Sensors, is_new: bool
     ) -> Fault | None:
         """Why sound sensors may still mislead. A new mix of the past loads is no reason."""
         levels, phases = self.relations.level_limits, self.relations.cross_limits
-        by_levels = self.given(alive).evidence(db)
-        misfit = by_levels.misfit
+        misfit = self.given(alive).evidence(db).misfit
         departs = levels is not None and misfit > levels.misfit_limit
         if cross is not None and phases is not None:
             filters = self.filters(alive)
-            by_phases = filters.evidence(cross)
-            if (found := by_phases.misfit) > phases.misfit_limit:
-                if filters.evidence(cross.conj()).misfit <= min(phases.misfit_limit, found / 2):
-                    return "phase", "its cross-spectra are the complex conjugates of the history's"
+            if (found := filters.evidence(cross).misfit) > phases.misfit_limit:
                 if levels is not None and not (departs or is_new or filters.explain(cross)):
-                    pair = " and ".join(f"'{self.names[n]}'" for n in alive)
-                    return "phase", (
-                        f"{pair if len(alive) == 2 else 'the inputs'} are out of phase: one is "
-                        "reversed or moved, or they weren't sampled together"
-                    )
+                    return self._out_of_phase(alive)
                 return "changed structure", (
                     f"the inputs miss each other {found / phases.typical_misfit:.1f} times as far "
                     "as under any mix of the past loads, and no one sensor explains it: a load "
                     "acts at a new place, the base rocks, or the structure has changed"
                 )
-            if narrow := self._narrow_departure(phases, by_phases):
-                return narrow
             if filters.sees_the_loads and (not is_new or filters.explain(cross)):
                 return None
         if levels is not None and departs:
@@ -104,13 +126,4 @@ class Inspector(SensorCheck):
                 f"its load pattern is none of the history's, and {blind} can't tell a harmless "
                 "new mix from a load at a new place or a changed structure"
             )
-        return None if levels is None else self._narrow_departure(levels, by_levels)
-
-    def _narrow_departure(self, limits: Limits, evidence: Evidence) -> Fault | None:
-        if (line := limits.worst_line(evidence)) is None:
-            return None
-        return "changed structure", (
-            f"near {self.frequency_hz[line]:g} Hz the inputs miss each other "
-            f"{evidence.by_line[line] / limits.typical_misfit:.1f} times as far as usual: a tone "
-            "or a narrow band acts at a new place, or a resonance has moved"
-        )
+        return None

@@ -19,10 +19,10 @@ from tiebeam.spectral.decibels import NO_POWER_DB
 _LEAST_MISFIT = {"levels": 1.3, "phases": 1.7}
 
 
-def distance_by_line(misfits: Floats, typical_misfit: float) -> Floats:
+def distance_by_line(evidence: Evidence, limits: Limits) -> Floats:
     """(line,): near 1 for a familiar record. It weighs the line and the whole record alike."""
-    weighed: Floats = np.sqrt(smooth(misfits, NEARBY_LINES) * misfits.mean()) / typical_misfit
-    return weighed
+    by_line: Floats = np.sqrt(smooth(evidence.peaks, NEARBY_LINES))
+    return by_line * evidence.misfit / limits.typical_misfit
 
 
 def roughness_db(deviation: Floats) -> float:
@@ -54,7 +54,7 @@ class HeldOut:
                 roughest_db = max(roughest_db, roughness_db(given.deviations(db[:, [n]])[1]))
             if cross is not None and whole is not None:
                 filters = PooledCross.fit(history, records).given(inputs)
-                phases += [filters.evidence(cross[:, n]) for n in held]
+                phases += [filters.evidence_with_tones(cross[:, n]) for n in held]
                 spanned[held] = filters.spans(whole)
         order = np.argsort(np.argsort(history.fold, kind="stable"))
         levels, phases = ([found[n] for n in order if found] for found in (levels, phases))
@@ -89,7 +89,7 @@ class Relations:
         levels = np.median((db - channel_model.mean_db[:, None, :count]).mean(axis=-1), axis=0)
         level_range_db = float(levels.min()), float(levels.max())
         level_limits = None
-        cross_limits = Limits.assumed(history.line_count, count, _LEAST_MISFIT["phases"])
+        cross_limits = Limits.assumed(count, _LEAST_MISFIT["phases"])
         if past is not None:
             groups = history.group_count
             level_limits = Limits.of(past.levels, groups, risk, _LEAST_MISFIT["levels"])
@@ -122,10 +122,5 @@ class Relations:
             widening = np.sqrt(len(self.channel_model.mean_db) / len(channel_model.mean_db))
             limits = replace(limits, offset_limit_db=widening * limits.offset_limit_db)
         return replace(
-            self,
-            channel_model=channel_model,
-            level_limits=limits and limits.take_lines(lines),
-            cross=cross,
-            cross_limits=self.cross_limits and self.cross_limits.take_lines(lines),
-            patterns=patterns,
+            self, channel_model=channel_model, level_limits=limits, cross=cross, patterns=patterns
         )

@@ -18,6 +18,9 @@ from tiebeam.spectral.decibels import to_db, to_psd
 _MOST_PATTERNS = 16
 _UNRESOLVED = 0.003  # patterns that differ by less than this share are one, within their scatter
 _NEW_PATTERN = (3.0, 4.0)  # times the usual gap
+_ALIKE = 1e-3  # keeps the gain finite, where the patterns outnumber the inputs
+_COVERED_GAIN = 2.0  # any band holds an output that moves this many times as far as the inputs
+_HIDDEN_SCATTER = 0.25  # of what a fit of each line by itself would hide
 _ROUNDS = 60
 _ASSUMED_GAP_DB = 0.5  # between repeats of a run, where the history has too few to tell
 
@@ -91,13 +94,35 @@ class PatternMix:
         mixed_db = to_db((weights[:, None] @ patterns)[:, 0])
         misses_db = known_db - mixed_db[:, list(sensors)]
         level_db = misses_db.mean(axis=1, keepdims=True)
-        squares = np.square(misses_db - level_db).mean(axis=1)
+        misses_db -= level_db
         # The fit hides as much of its misses as it has freedoms: Akaike's final prediction error.
         strengths = (
             np.linalg.svd(relative / relative.sum(axis=-1, keepdims=True), compute_uv=False) ** 2
         )
         freedoms = (strengths / (strengths + _UNRESOLVED * strengths[:, :1])).sum(axis=1).mean()
-        squares *= (len(sensors) + freedoms) / max(len(sensors) - freedoms, 0.25)
+        hidden = 2 * freedoms / max(len(sensors) - freedoms, 0.25)
+        # The weights are smooth, so they hide little of the scatter from line to line.
+        beside = np.pad(misses_db, ((2, 0), (0, 0)), "edge")[:-2]
+        squares, lasting = ((misses_db * other).mean(axis=1) for other in (misses_db, beside))
+        lasting = np.maximum(smooth(lasting, NEARBY_LINES), 0)
+        squares += hidden * (lasting + _HIDDEN_SCATTER * squares)
         variance = (smooth(squares, NEARBY_LINES) + squares.mean()) / 2
         outputs_db = mixed_db[:, input_count:] + level_db
         return Estimate(outputs_db, np.sqrt(variance)[:, None] * np.ones_like(outputs_db))
+
+    def unseen_reach_db(
+        self, db: Floats, sensors: Sensors, outputs_db: Floats, miss_db: Floats | float
+    ) -> Floats:
+        """(line, output): how far other amounts of the past loads can move the outputs unseen.
+
+        They may move the inputs by `miss_db`, or by too little to make a new pattern. That
+        matters where two loads look alike to the inputs, and not to an output.
+        """
+        miss = to_psd(np.maximum(miss_db, _NEW_PATTERN[0] * self.usual_gap_db)) - 1
+        at_inputs = to_psd(self.db[..., list(sensors)] - db[:, None, list(sensors)])
+        at_outputs = to_psd(self.db[..., db.shape[-1] :] - outputs_db[:, None])
+        sizes = np.linalg.norm(at_inputs, axis=-1, keepdims=True)
+        at_inputs, at_outputs = at_inputs / sizes, at_outputs / sizes
+        gram = at_inputs @ at_inputs.mT + _ALIKE * np.eye(self.db.shape[1])
+        gain = np.sqrt((at_outputs * np.linalg.solve(gram, at_outputs)).sum(axis=1))
+        return to_db(1 + np.maximum(gain - _COVERED_GAIN, 0) * miss)

@@ -4,7 +4,7 @@ The outputs are `Tᴴ G T` for a record with input cross-spectra `G`, where `T =
 Each input follows from the other inputs in the same way, and how well it does sets the band.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -13,22 +13,23 @@ import numpy as np
 from tiebeam.sensing.checks.evidence import Evidence
 from tiebeam.sensing.checks.findings import Sensors
 from tiebeam.sensing.loads.estimate import REACH_90, Estimate
+from tiebeam.sensing.loads.tones import SCATTER, rise_beyond
 from tiebeam.sensing.training.history import History
 from tiebeam.spectral.along_lines import NEARBY_LINES, by_blocks, smooth
 from tiebeam.spectral.arrays import Complexes, Flags, Floats, Indices
 from tiebeam.spectral.decibels import to_db, to_psd
 
 _ROUNDING = 1e-6  # of cross-spectra in single precision, relative to the PSDs
-_SPARE = 0.2  # an input is spare if the others leave less than this share of its power
+SPARE = 0.2  # an input is spare if the others leave less than this share of its power
 EXPLAINED = 0.03  # a channel is fully known if the inputs leave less than this share of its power
 _FRF_SHARE = 0.03  # FRFs fill in the loads that a history lacks, and yield to it on the rest
 _LEAST_REACH_DB = 0.17  # 2% in amplitude: a calibration holds no better
 _SHOWN = 0.5  # of what the filters leave: the rest is noise that the prediction carries too
+_MIRRORED = (0.85, 1.0)  # the conjugate's misfit over the record's own: clearly better, and level
 _STRAY_REACH = 2.5  # an unseen load may show this many times as much at an output as at the inputs
-_NEW_PLACE_REACH = 5.0  # the same, against the part of it that spare inputs miss
 
 
-def _diagonal(matrices: Complexes) -> Floats:
+def diagonal(matrices: Complexes) -> Floats:
     values: Floats = np.diagonal(matrices, axis1=-2, axis2=-1).real
     return values
 
@@ -103,19 +104,19 @@ class Filters:
     @property
     def has_spare_inputs(self) -> bool:
         """Whether the inputs outnumber the loads, so that they can check each other."""
-        return bool(np.median(1 / _diagonal(self.precision).max(axis=-1)) < _SPARE)
+        return bool(np.median(1 / diagonal(self.precision).max(axis=-1)) < SPARE)
 
     @property
     def sees_the_loads(self) -> bool:
         """Whether the outputs are known without any one input, which can then show a new load."""
-        filters, left = self._to_outputs
-        without = left[:, None] + abs(filters) ** 2 / _diagonal(self.precision)[..., None]
+        filters, left = self.to_outputs
+        without = left[:, None] + abs(filters) ** 2 / diagonal(self.precision)[..., None]
         return self.has_spare_inputs and bool(np.median(without.max(axis=(1, 2))) < EXPLAINED)
 
     @property
     def unexplained(self) -> Floats:
         """(line, output): the share of its power in the history that the inputs leave."""
-        return self._to_outputs[1]
+        return self.to_outputs[1]
 
     def spans(self, other: PooledCross) -> bool:
         """Whether these records hold a fair part of every load that `other` has."""
@@ -125,7 +126,7 @@ class Filters:
         return bool(np.median(np.linalg.eigvalsh(theirs)[:, -1]) < 1 / EXPLAINED)
 
     @cached_property
-    def _to_outputs(self) -> tuple[Complexes, Floats]:
+    def to_outputs(self) -> tuple[Complexes, Floats]:
         """`T` between the sizes, and the share of each output's power that it leaves."""
         shared = self.pooled.coherency[:, self.known, self.pooled.coherency.shape[1] :]
         filters = self.precision @ shared
@@ -135,20 +136,24 @@ class Filters:
         """(line, known, output): an output is the sum of each input times its filter."""
         size = self.pooled.size
         ratios = size[:, None, self.pooled.coherency.shape[1] :] / size[:, self.known, None]
-        return np.asarray(self._to_outputs[0] * ratios)
+        return np.asarray(self.to_outputs[0] * ratios)
+
+    def over_the_sizes(self, cross: Complexes) -> Complexes:
+        size = self.pooled.size[:, self.known]
+        return np.asarray(
+            cross[:, self.known][..., self.known] / (size[:, :, None] * size[:, None])
+        )
 
     def _from_the_others(self, cross: Complexes) -> tuple[Complexes, Floats, Floats, Floats]:
         """`G` over the sizes, and each input's power: implied, missed, and left by `C`."""
-        size = self.pooled.size[:, self.known]
-        found = cross[:, self.known][..., self.known] / (size[:, :, None] * size[:, None])
-        left = 1 / _diagonal(self.precision)
+        found, left = self.over_the_sizes(cross), 1 / diagonal(self.precision)
         misses = self.precision * left[:, None]
         return found, _power(np.eye(len(self.known)) - misses, found), _power(misses, found), left
 
     def evidence(self, cross: Complexes) -> Evidence:
         """`cross` is one record's (line, input, input)."""
         found, implied, missed, left = self._from_the_others(cross)
-        own = np.maximum(_diagonal(found), 1e-30)
+        own = np.maximum(diagonal(found), 1e-30)
         level = np.median(own, axis=-1, keepdims=True)
         # What the relations leave is in part the sensors' noise, which a quiet record keeps.
         loudness = np.maximum(own.mean(axis=-1, keepdims=True), float(self.pooled.has_noise))
@@ -156,48 +161,68 @@ class Filters:
         offset_db = to_db(own) - to_db(implied + left * level)
         by_line = np.sqrt(surprise.mean(axis=-1))
         misfit = float(np.exp(np.log(by_line).mean()))
-        if not self.pooled.has_noise:
-            # FRFs may be more exact than assumed. The record's nearby lines show how exact.
-            by_line /= np.clip(np.exp(smooth(np.log(by_line), NEARBY_LINES)), 0.1, 1)
         return Evidence(
             misfit=misfit,
-            by_line=by_line,
+            peaks=by_line / max(misfit, 1),
             offset_db=np.median(offset_db, axis=0),
             scatter=np.exp(np.log(surprise).mean(axis=0) / 2),
             certainty=np.ones(len(self.known)),
             blame=np.mean(surprise / surprise.mean(axis=-1, keepdims=True), axis=0),
         )
 
-    def explain(self, cross: Complexes, within: float = _SPARE) -> bool:
+    @cached_property
+    def to_misses(self) -> Complexes:
+        """(line, known, known): from the inputs to their misses, of power 1 in the history."""
+        return self.precision / np.sqrt(diagonal(self.precision))[:, None]
+
+    def misses(self, found: Complexes) -> Floats:
+        """(line, 1): their mean power, for `G` over the sizes."""
+        return np.asarray(_power(self.to_misses, found).mean(axis=-1, keepdims=True))
+
+    def _strongest_miss(self, found: Complexes) -> Floats:
+        return np.linalg.eigvalsh(self.to_misses.conj().mT @ found @ self.to_misses)[:, -1]
+
+    @cached_property
+    def _strongest_past_miss(self) -> Floats:
+        return self._strongest_miss(self.pooled.coherency[:, self.known][..., self.known])
+
+    def evidence_with_tones(self, cross: Complexes) -> Evidence:
+        """A tone is one coherent source, so it shows best in the misses' largest eigenvalue."""
+        evidence, found = self.evidence(cross), self.over_the_sizes(cross)
+        missed = self._strongest_miss(found) / self._strongest_past_miss
+        tones = SCATTER * np.sqrt(rise_beyond(missed, diagonal(found)))
+        return replace(evidence, peaks=np.maximum(evidence.peaks, tones))
+
+    def explain(self, cross: Complexes, within: float = SPARE) -> bool:
         """Whether a record's inputs follow from each other, and don't merely scatter as usual."""
         found, _, missed, _ = self._from_the_others(cross)
-        return bool(np.median(missed / _diagonal(found)) < within)
+        return bool(np.median(missed / diagonal(found)) < within)
 
     def gains(self, cross: Complexes, sensor: int) -> tuple[Complexes, Floats]:
         """(line,): an input over what the others imply for it, and their coherence."""
         found, implied, _, left = self._from_the_others(cross)
         others = np.eye(len(self.known)) - self.precision * left[:, None]
         shared = np.einsum("lij,lji->li", found, others)
-        coherence = abs(shared) ** 2 / implied / np.maximum(_diagonal(found), 1e-30)
+        coherence = abs(shared) ** 2 / implied / np.maximum(diagonal(found), 1e-30)
         n = self.known.index(sensor)
         return shared[:, n] / implied[:, n], np.clip(coherence[:, n], 1e-12, 1)
 
     def estimate(self, cross: Complexes) -> Estimate:
         found, implied, missed, left = self._from_the_others(cross)
-        filters, left_of_outputs = self._to_outputs
+        filters, left_of_outputs = self.to_outputs
         stray_power = np.zeros((len(found), 1))
         if self.pooled.patterns is not None:
             # To these filters a load that the history lacks is noise, on inputs and outputs alike.
-            share, level = self._stray_share(found, self.pooled.patterns)
+            share, level = self.stray_share(found, self.pooled.patterns)
             noisy = np.eye(len(self.known)) + share[..., None] * self.precision
             filters, stray_power = np.linalg.solve(noisy, filters), share * level
         left_power = left_of_outputs * (missed / left).mean(axis=-1, keepdims=True)
         # An output that the inputs never explain has power of its own. Any other is merely unsure.
-        its_own = np.minimum(np.median(left_of_outputs, axis=0) / _SPARE, 1) ** 2
+        its_own = np.minimum(np.median(left_of_outputs, axis=0) / SPARE, 1) ** 2
         power = _power(filters, found) + stray_power + its_own * left_power
         unexplained = (_SHOWN if self.pooled.has_noise else 1) * left_power / power
         # A missed part can add its amplitude to the rest, or only its power. The inputs tell which.
-        errors_db = abs(to_db(_diagonal(found)) - to_db(implied))
+        errors_db = abs(to_db(diagonal(found)) - to_db(implied))
         in_step = min(
             float(np.quantile(errors_db / (_in_phase_db(missed / implied) + 1e-9), 0.9)), 1
         )
@@ -208,34 +233,41 @@ class Filters:
         variance = (reach_db / REACH_90) ** 2
         if self.pooled.patterns is None:
             # Where spare inputs miss each other outright, the outputs are missed as far.
-            outright = min(float(np.median(missed / _diagonal(found))), 1) ** 2
+            outright = min(float(np.median(missed / diagonal(found))), 1) ** 2
             variance += outright * smooth((errors_db**2).mean(-1, keepdims=True), NEARBY_LINES)
         outputs = self.pooled.size[:, self.pooled.coherency.shape[1] :]
         return Estimate(to_db(power * outputs**2), np.sqrt(variance))
 
-    def stray_deviation_db(self, cross: Complexes, db: Floats, line_limit: Floats) -> Floats:
-        """(line, output): the error of predictions `db`, from a load that the inputs can't place.
+    def mirrored(self, cross: Complexes) -> float:
+        """From 0 to 1: whether the complex conjugate of a record fits the history better."""
 
-        They feel it as the part of their misses that is beyond the limit.
-        """
-        _, _, missed, left = self._from_the_others(cross)
-        beyond = np.maximum(1 - (line_limit / self.evidence(cross).by_line) ** 2, 0)
-        felt = beyond * (missed / left).mean(axis=-1) * np.median(left, axis=-1)
-        power = to_psd(db) / self.pooled.size[:, self.pooled.coherency.shape[1] :] ** 2
-        return _in_phase_db(_NEW_PLACE_REACH**2 * felt[:, None] / power) / REACH_90
+        def unlikeness(cross: Complexes) -> float:
+            if self.pooled.patterns is None:
+                return self.evidence(cross).misfit
+            rest, _ = self._beyond_the_patterns(self.over_the_sizes(cross), self.pooled.patterns)
+            return float(np.exp(np.log(np.linalg.norm(rest, axis=1) + EXPLAINED).mean()))
 
-    def _stray_share(self, found: Complexes, patterns: Complexes) -> tuple[Floats, Floats]:
+        return float(np.interp(unlikeness(cross.conj()) / unlikeness(cross), _MIRRORED, (1, 0)))
+
+    def _beyond_the_patterns(
+        self, found: Complexes, patterns: Complexes
+    ) -> tuple[Floats, Complexes]:
+        """(line, term): the part of `G` that is no sum of patterns, as a share; `G` whitened."""
+        whiten, past = self.whiten[:, None], patterns[:, :, self.known][..., self.known]
+        past, found = (whiten @ m @ whiten.conj().mT for m in (past, found[:, None]))
+        basis, target = (m.reshape(*m.shape[:2], -1).view(np.float64) for m in (past, found))
+        rest = (target - target @ np.linalg.pinv(basis) @ basis)[:, 0]
+        level = np.maximum(diagonal(found).mean(axis=-1), 1e-30)
+        return rest / (level * np.sqrt(len(self.known))), found
+
+    def stray_share(self, found: Complexes, patterns: Complexes) -> tuple[Floats, Floats]:
         """(line, 1): the share of the inputs' power from a load that the history lacks; that power.
 
         Such a load is no sum of past patterns, and it raises the rank. Past loads that have become
         correlated do the first alone.
         """
-        whiten, past = self.whiten[:, None], patterns[:, :, self.known][..., self.known]
-        past, found = (whiten @ m @ whiten.conj().mT for m in (past, found[:, None]))
-        basis, target = (m.reshape(*m.shape[:2], -1).view(np.float64) for m in (past, found))
-        rest = (target - target @ np.linalg.pinv(basis) @ basis)[:, 0]
-        level = np.maximum(_diagonal(found).mean(axis=-1), 1e-30)
-        rest /= level * np.sqrt(len(self.known))
+        rest, found = self._beyond_the_patterns(found, patterns)
+        level = np.maximum(diagonal(found).mean(axis=-1), 1e-30)
         # Lines two apart scatter independently, so their product keeps only what is systematic.
         beside = np.pad(rest, ((2, 0), (0, 0)), mode="edge")[:-2]
         squares = np.maximum(smooth((rest * beside).sum(axis=1, keepdims=True), NEARBY_LINES), 0)

@@ -8,7 +8,8 @@ import numpy as np
 from tiebeam.sensing.checks.findings import Sensors
 from tiebeam.sensing.checks.new_records import Inspector, Verdict
 from tiebeam.sensing.checks.relations import distance_by_line, roughness_db
-from tiebeam.sensing.loads.estimate import Estimate
+from tiebeam.sensing.loads.estimate import REACH_90, Estimate
+from tiebeam.sensing.loads.stray_loads import peak_reach_db, stray_reach_db
 from tiebeam.sensing.model import SensorModel
 from tiebeam.sensing.results.bands import Bands
 from tiebeam.spectral.along_lines import NEARBY_LINES, smooth
@@ -36,6 +37,7 @@ class RecordBlender:
         self.model, self.inspector = model, inspector
         self.inputs = tuple(range(len(model.inputs)))
         self._variance_db2 = cache(self._variance_given)
+        self._are_too_few = cache(model.are_too_few)
 
     def outputs(
         self,
@@ -47,18 +49,32 @@ class RecordBlender:
     ) -> Outputs:
         """`db` is (line, 1, input). Without `bands`, nothing was learned."""
         linear = self._linear(db, cross, verdict, needed=bands is None or verdict.novelty > 0)
+        # `unvouched` is the share of the prediction that no held-out record speaks for.
         if bands is None:
             assert linear is not None
-            found = Outputs(linear.db, np.zeros_like(linear.db), linear.deviation_db)
+            found, unvouched = Outputs(linear.db, 0 * linear.db, linear.deviation_db), 1.0
         else:
-            found = self._learned(db, verdict, learned_db, bands)
-            found = found if linear is None else self._blended(found, linear, verdict.novelty)
-        limits = self.model.relations.cross_limits
-        if cross is None or not (limits and verdict.has_stray_load) or limits.line_limit is None:
-            return found
-        filters = self.inspector.filters(verdict.alive)
-        stray_db = filters.stray_deviation_db(cross, found.db, limits.line_limit)
-        return replace(found, doubt_db=np.maximum(found.doubt_db, stray_db))
+            found, unvouched = self._learned(db, verdict, learned_db, bands), verdict.novelty
+            if linear is not None:
+                found, kept = self._blended(found, linear, verdict.novelty)
+                unvouched = max(unvouched, 1 - kept)
+        reach_db, patterns = peak_reach_db(verdict.peaks), self.model.relations.patterns
+        # Repeats of a run vouch only for each other, and a mix can pass for one of them.
+        has_repeats = (self.model.pattern_count or np.inf) < self.model.group_count
+        may_hide, limits = max(has_repeats, unvouched), self.model.relations.cross_limits
+        miss_db = 0.0 if linear is None else REACH_90 * linear.deviation_db
+        if cross is not None and verdict.phased and limits and limits.peak_limit:
+            filters = self.inspector.filters(verdict.alive)
+            stray_db = stray_reach_db(filters, cross, found.db, limits.peak_limit, unvouched)
+            reach_db = np.maximum(reach_db, stray_db)
+            if verdict.mirrored and linear is not None:
+                apart_db = filters.estimate(cross.conj()).db - linear.db
+                reach_db = np.hypot(reach_db, verdict.mirrored * apart_db)
+            may_hide, miss_db = may_hide - unvouched, 0.0  # The phases answered for that share.
+        if may_hide and patterns is not None and self._are_too_few(verdict.alive):
+            unseen_db = patterns.unseen_reach_db(db[:, 0], verdict.alive, found.db, miss_db)
+            reach_db = np.maximum(reach_db, may_hide * unseen_db)
+        return replace(found, doubt_db=np.maximum(found.doubt_db, reach_db / REACH_90))
 
     def _variance_given(self, sensors: Sensors) -> Floats:
         outputs = range(len(self.inputs), len(self.inputs) + len(self.model.outputs))
@@ -78,32 +94,31 @@ class RecordBlender:
         relations, given = self.model.relations, self.inspector.given(verdict.alive)
         limits = relations.level_limits
         assert limits is not None
-        distance = given.distance(db)
+        evidence = given.evidence(db)
         roughness = roughness_db(given.deviations(db)[1]), relations.roughest_db
-        spread_db = bands.spread_for(
-            distance_by_line(np.sqrt(distance), limits.typical_misfit), *roughness
-        )
+        spread_db = bands.spread_for(distance_by_line(evidence, limits), *roughness)
         own, usual = self._variance_db2(verdict.alive), self._variance_db2(self.inputs)
         # What dead sensors knew is lost either in proportion or outright; take the worse.
         ratio = _VARIANCE_OVER_SQUARED_MEAN * spread_db**2 / usual
         variance = np.maximum(own - usual, 0) * np.maximum(ratio, 1)
         # Where the inputs no longer predict each other, the outputs are just as far off.
-        beyond = max(0, 1 - (limits.misfit_limit / np.sqrt(distance).mean()) ** 2)
-        unexplained = beyond * _VARIANCE_OVER_SQUARED_MEAN * smooth(distance, NEARBY_LINES)
+        beyond = max(0, evidence.misfit**2 - limits.misfit_limit**2)
+        unexplained = beyond * _VARIANCE_OVER_SQUARED_MEAN * smooth(evidence.peaks**2, NEARBY_LINES)
         variance += unexplained[:, None] * np.maximum(own, bands.spread_db**2)
         variance += (_LEVEL_DOUBT * verdict.level_excess_db) ** 2
         return Outputs(learned_db, spread_db, np.sqrt(variance))
 
-    def _blended(self, learned: Outputs, linear: Estimate, novelty: float) -> Outputs:
+    def _blended(self, learned: Outputs, linear: Estimate, novelty: float) -> tuple[Outputs, float]:
         """Under a new load pattern, the learned prediction is off by as much as the two disagree.
 
-        It keeps a weight that falls steeply as its variance outgrows the linear estimate's.
+        It keeps a weight that falls steeply as its variance outgrows the linear estimate's. The
+        mean of that weight is returned too.
         """
         apart = np.square(learned.db - linear.db)
         further = (smooth(apart, NEARBY_LINES) + apart) / 2 + linear.deviation_db**2
         doubt = np.maximum(learned.doubt_db**2, novelty * further)
         if not self.model.blends_by_record:
-            return Outputs(learned.db, learned.spread_db, np.sqrt(doubt))
+            return Outputs(learned.db, learned.spread_db, np.sqrt(doubt)), 1.0
         own = (_VARIANCE_OVER_SQUARED_MEAN * learned.spread_db**2 + doubt).mean(axis=0)
         other = (linear.deviation_db**2).mean(axis=0) * _BURDEN_OF_PROOF ** (1 - novelty)
         kept = np.minimum(other / own, 1) ** 2
@@ -111,4 +126,4 @@ class RecordBlender:
             kept * learned.db + (1 - kept) * linear.db,
             kept * learned.spread_db,
             kept * np.sqrt(doubt) + (1 - kept) * linear.deviation_db,
-        )
+        ), float(kept.mean())
