@@ -11,7 +11,7 @@ from tiebeam.spectral.arrays import Floats
 
 RISK = 0.01  # of flagging a sound record like the history's, for each test
 _LEAST_OFFSET_DB = 2.5  # a smaller error of gain costs less than doing without the sensor
-_BEYOND_THE_PAST = 1.2  # measured records have heavier tails than Student's t
+BEYOND_THE_PAST = 1.2  # measured records have heavier tails than Student's t
 LEAST_PEAK = 3.0  # a sharp resonance that shifts with level stands out less
 LOST_SHAPE = 2.5  # times the usual scatter
 
@@ -56,11 +56,11 @@ class Limits:
         rare, rare_in_any = -stdtrit(groups - 1, np.array([1, 1 / offsets.shape[1]]) * risk / 2)
 
         def limit(logs: Floats) -> float:
-            beyond = logs.max() + np.log(_BEYOND_THE_PAST) / 2
+            beyond = logs.max() + np.log(BEYOND_THE_PAST) / 2
             return float(np.exp(max(logs.mean() + rare * logs.std(ddof=1), beyond)))
 
         offset_limit = np.maximum(
-            rare_in_any * np.sqrt((offsets**2).mean(0)), _BEYOND_THE_PAST * offsets.max(0)
+            rare_in_any * np.sqrt((offsets**2).mean(0)), BEYOND_THE_PAST * offsets.max(0)
         )
         typical = float(np.exp(np.median(misfits)))
         return cls(

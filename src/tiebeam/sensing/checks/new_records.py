@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tiebeam.sensing.checks.evidence import BEYOND_THE_PAST
 from tiebeam.sensing.checks.failed_sensors import Fault, Faults, SensorCheck
 from tiebeam.sensing.checks.findings import Finding, Sensors
 from tiebeam.sensing.checks.relations import Relations
@@ -55,17 +56,18 @@ class Inspector(SensorCheck):
                 "the structure is still linear"
             )
             findings.append(Finding(record, "level", message))
-        novelty, mirrored = self.novelty(db, alive), 0.0
-        if cross is not None and relations.cross is not None:
-            mirrored = self.filters(alive).mirrored(cross)
+        novelty, mirrored, limits = self.novelty(db, alive), 0.0, relations.cross_limits
         doubt = self._doubt_of_loads(db, cross, alive, novelty > 0)
-        if mirrored == 1:
-            # Of two inputs, a reversed one looks much the same.
-            doubt = _MIRRORED if len(alive) > 2 else self._out_of_phase(alive)
+        if cross is not None and limits and (mirrored := self.filters(alive).mirrored(cross)) == 1:
+            # The conjugate must fit well, too. Of two inputs, a reversed one looks much the same.
+            misfit = self.filters(alive).evidence(cross.conj()).misfit
+            if misfit**2 <= limits.typical_misfit * limits.misfit_limit:
+                doubt = _MIRRORED if len(alive) > 2 else self._out_of_phase(alive)
         phased = cross is not None and not (doubt and doubt[0] == "phase")
         peaks = self._peaks(db, cross if phased else None, alive, novelty > 0)
-        # The limit was set with every input alive.
-        if peaks.max() > 1 and not faults and (not doubt or doubt[0] == "unchecked loads"):
+        # The limit was set with every input alive, and is a guess if nothing was held out.
+        is_narrow = peaks.max() > (1 if relations.level_limits else BEYOND_THE_PAST)
+        if is_narrow and not faults and (not doubt or doubt[0] == "unchecked loads"):
             doubt = "changed structure", _NARROW.format(self.frequency_hz[peaks.argmax()])
         findings += [Finding(record, *doubt)] if doubt else []
         as_learned = phased and (relations.cross is None or not (doubt or novelty))

@@ -60,7 +60,7 @@ class RecordBlender:
                 unvouched = max(unvouched, 1 - kept)
         reach_db, patterns = peak_reach_db(verdict.peaks), self.model.relations.patterns
         # Repeats of a run vouch only for each other, and a mix can pass for one of them.
-        has_repeats = (self.model.pattern_count or np.inf) < self.model.group_count
+        has_repeats = 2 * (self.model.pattern_count or np.inf) <= self.model.group_count
         may_hide, limits = max(has_repeats, unvouched), self.model.relations.cross_limits
         miss_db = 0.0 if linear is None else REACH_90 * linear.deviation_db
         if cross is not None and verdict.phased and limits and limits.peak_limit:
