@@ -20,9 +20,10 @@ from in_time import counted, displacement, gaussian
 
 warnings.simplefilter("ignore", tiebeam.TiebeamWarning)
 
-SEEDS = range(400, 404)  # the tests use others, and nothing is tuned on these
-FATIGUE_SEEDS = range(410, 414)
+SEEDS = range(700, 704)  # the tests use others, and nothing is tuned on these
+FATIGUE_SEEDS = range(710, 714)
 SLOPES = (4, 6, 8)
+STRETCHES = ((6, 15), (6, 6), (6, 3), (6, 2), (6, 1), (2, 3), (0.25, 15), (0.25, 6), (0.1, 6))
 GRAVITY = 9.80665
 
 
@@ -53,10 +54,10 @@ def stationarity(_):
     print_table("Stationary records", headings, [(50 * len(SEEDS), flagged, moved)])
 
     rows = []
-    for rough_s, rough_db in ((6, 15), (6, 6), (6, 3), (6, 2), (6, 1), (2, 6), (2, 3), (0.25, 6)):
+    for rough_s, rough_db in STRETCHES:
         found, errors, plain_errors, held, exceeds = [], [], [], [], []
         for seed, (bracket, sensor) in ((n, fitted(n)) for n in SEEDS for _ in range(3)):
-            start_s = 20 + 3.3 * len(found)
+            start_s = 20 + 3.33 * len(found)
             road = bracket.road(seed + len(found), 120, (start_s, start_s + rough_s), rough_db)
             prediction = sensor.predict(inputs_of(road))
             found.append(bool(prediction.non_stationary))
@@ -89,11 +90,14 @@ def cells(ratios):
         f"{value.min():.3g} to {value.max():.3g}",
         f"{np.mean(abs(np.log(value)) <= np.log(1.3)):.0%}",
         f"{np.mean((low <= 1) & (high >= 1)):.0%}",
-        f"{np.median(np.sqrt(high / low)):.2f}",
+        f"{np.isinf(high).mean():.0%}",
+        f"{np.median(np.sqrt(high / low)[np.isfinite(high)]):.2f}"
+        if np.isfinite(high).any()
+        else "-",
     )
 
 
-HEADINGS = ["Median", "Range", "Within 1.3", "In bounds", "Bounds, ×/÷"]
+HEADINGS = ["Median", "Range", "Within 1.3", "In bounds", "Open", "Bounds, ×/÷"]
 
 
 def fatigue(_):
@@ -101,6 +105,9 @@ def fatigue(_):
     for seed in FATIGUE_SEEDS:
         bracket, cut = fitted(seed)
         sensor = tiebeam.VirtualSensor(OUTPUTS).fit(bracket.lab(), welch=whole_band)
+        low = tiebeam.VirtualSensor(OUTPUTS, method="transmissibility").fit(
+            spectra(bracket.lab()).within_band(20, 150)
+        )
         kinds = {
             "Stationary": bracket.steady,
             "Rough": bracket.road,
@@ -110,6 +117,8 @@ def fatigue(_):
             known, strain = inputs_of(record), record.samples[:, -1:]
             timed = sensor.predict(known)
             no_phases = {n: replace(course, filters=None) for n, course in timed.courses.items()}
+            limits = 2 * known.samples.std(axis=0)
+            clipped = replace(known, samples=np.clip(known.samples, -limits, limits))
             ways = {
                 "Time records": (timed, strain),
                 "The same, with the truth resampled": (
@@ -117,8 +126,13 @@ def fatigue(_):
                     signal.resample(strain, 4 * len(strain)),
                 ),
                 "A model of 20 to 700 Hz": (cut.predict(known), strain),
+                "Clipped at twice the RMS": (sensor.predict(clipped), strain),
                 "No time history": (replace(timed, courses=no_phases), strain),
                 "Averaged spectra": (sensor.predict(averaged(known, whole_band)), strain),
+                "Model and spectra end at 150 Hz": (
+                    low.predict(averaged(known).within_band(20, 150)),
+                    strain,
+                ),
             }
             for way, slope in ((way, slope) for way in ways for slope in SLOPES):
                 found = damage_ratios(*ways[way], slope, duration_s=len(strain) / RATE_HZ)
@@ -130,7 +144,7 @@ def fatigue(_):
 def bridge(data):
     task, ratios = steel_bridge(data), defaultdict(list)
     records = tiebeam.read_recordings(data / "steel-bridge")
-    for fold in (0, 2):  # the bounds were chosen on the third
+    for fold in (0, 2):  # the third served the design
         past = task.spectra.take_records([n for n in range(len(records)) if n % 3 != fold])
         sensor = tiebeam.VirtualSensor(task.outputs).fit(past)
         for record in records[fold::3]:

@@ -1,6 +1,8 @@
 """What `sense predict` prints of fatigue, response spectra and test levels."""
 
-from typing import TYPE_CHECKING
+import math
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 from tiebeam.cli.console import say, say_table
 from tiebeam.cli.sense_decisions import Answers
@@ -23,28 +25,54 @@ def say_answers(answers: Answers) -> None:
         _say_level(answers.level)
 
 
+def _figure(value: float) -> str:
+    return "unknown" if math.isnan(value) else f"{value:.3g}"
+
+
+def _life(row: Mapping[Any, Any]) -> str:
+    return f"at most {row['life_high_h']:.3g}" if row["open_because"] else f"{row['life_h']:.3g}"
+
+
 def _say_fatigue(table: "pd.DataFrame") -> None:
-    is_total = table["method"] == "sum"
+    ranked = table.sort_values(["life_low_h", "life_high_h"]).fillna(
+        {"unit": "", "open_because": ""}
+    )
+    is_total, first = ranked["method"] == "sum", ranked.iloc[0]
+    amplitude = f"{first['sn_amplitude']:g} {first['unit']}".strip()
+    shown = ranked[~is_total].head(_MOST_ROWS)
+    is_open = bool(shown["open_because"].any())
     say()
+    say(f"Fatigue, for an S-N curve through an amplitude (half the range) of {amplitude}:")
     say_table(
-        ["Record", "Channel", "Method", "Damage", "90% bounds", "Life, h"],
+        [
+            "Record",
+            "Channel",
+            "Method",
+            *["Open because"] * is_open,
+            "Damage",
+            "90% bounds",
+            "Life, h",
+        ],
         [
             (
-                *(row[name] for name in ("record", "channel", "method")),
-                f"{row['damage']:.3g}",
+                *(
+                    row[name]
+                    for name in ["record", "channel", "method", *["open_because"] * is_open]
+                ),
+                _figure(row["damage"]),
                 f"{row['damage_low']:.3g} to {row['damage_high']:.3g}",
-                f"{row['life_h']:.3g}",
+                _life(row),
             )
-            for row in table[~is_total].nsmallest(_MOST_ROWS, "life_h").to_dict("records")
+            for row in shown.to_dict("records")
         ],
-        text_columns=3,
+        text_columns=3 + is_open,
     )
-    for row in table[is_total].nsmallest(_MOST_ROWS, "life_h").to_dict("records"):
+    for row in ranked[is_total].head(_MOST_ROWS).to_dict("records"):
+        reach = row["open_because"] or f"{row['life_low_h']:.3g} to {row['life_high_h']:.3g}"
         say(
             f"The mission of {row['duration_s'] / 3600:,g} h at {row['channel']}: "
-            f"{row['verdict']}. "
-            f"Damage {row['damage']:.3g} ({row['damage_low']:.3g} to {row['damage_high']:.3g}), "
-            f"life {row['life_h']:.3g} h ({row['life_low_h']:.3g} to {row['life_high_h']:.3g})."
+            f"{row['verdict']}. Damage {_figure(row['damage'])} ({row['damage_low']:.3g} to "
+            f"{row['damage_high']:.3g}), life {_life(row)} h ({reach})."
         )
 
 

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from tiebeam.sensing.durability.envelopes import DerivedLevel
+    from tiebeam.sensing.durability.fatigue import SnCurve
     from tiebeam.sensing.durability.mission import Mission
     from tiebeam.sensing.durability.response_spectra import ResponseSpectra
     from tiebeam.sensing.model import SensorModel
@@ -28,6 +29,7 @@ def check_needs(parameters: set[str]) -> None:
     needs = [
         ("--margins", ["--spec"]),
         ("--fatigue", ["--sn-curve"]),
+        ("--sn-unit", ["--sn-curve"]),
         ("--test-hours", ["--test-level"]),
         ("--test-hours", ["--mission"]),
         ("--envelope", ["--test-level"]),
@@ -50,7 +52,7 @@ def check_needs(parameters: set[str]) -> None:
 class Questions:
     """None stands for an option that was left out."""
 
-    sn_curve: tuple[float, float, float] | None
+    sn_curve: "SnCurve | None"
     mission: "Mission | None"
     duration_s: float | None
     wants_response: bool
@@ -68,7 +70,7 @@ class Questions:
         from tiebeam.sensing.durability.response_spectra import accelerations
 
         if self.sn_curve is not None:
-            fatigue.curve_amplitudes(model.outputs, fatigue.SnCurve(*self.sn_curve))
+            fatigue.curve_amplitudes(model.outputs, self.sn_curve)
         if self.wants_response or self.test_hours is not None:
             accelerations(model.outputs)
         if self.q is not None:
@@ -86,7 +88,7 @@ class Questions:
         from tiebeam.sensing.durability.breakpoints import USUAL_BREAKPOINTS
         from tiebeam.sensing.durability.envelopes import envelope_level
         from tiebeam.sensing.durability.equivalent_test import level_for_damage
-        from tiebeam.sensing.durability.fatigue import SnCurve, fatigue
+        from tiebeam.sensing.durability.fatigue import fatigue
         from tiebeam.sensing.durability.response_spectra import (
             USUAL_Q,
             USUAL_SLOPE,
@@ -96,10 +98,9 @@ class Questions:
         mission = self.mission
         table, response, level = None, None, None
         if self.sn_curve is not None:
-            curve = SnCurve(*self.sn_curve)
-            table = fatigue(prediction, curve, mission=mission, duration_s=self.duration_s)
+            table = fatigue(prediction, self.sn_curve, mission=mission, duration_s=self.duration_s)
         if self.wants_response or self.test_hours is not None:
-            slope = self.slope or (self.sn_curve[0] if self.sn_curve else USUAL_SLOPE)
+            slope = self.slope or (self.sn_curve.slope if self.sn_curve else USUAL_SLOPE)
             response = response_spectra(
                 prediction, self.q or USUAL_Q, slope, mission=mission, duration_s=self.duration_s
             )

@@ -45,6 +45,7 @@ def predict(
     window: float | None = None,
     fatigue: Path | None = None,
     sn_curve: tuple[float, float, float] | None = None,
+    sn_unit: str | None = None,
     mission: Path | None = None,
     duration: float | None = None,
     response_spectra: Path | None = None,
@@ -91,7 +92,9 @@ def predict(
         A table to write of the damage and life of each strain or stress, with bounds.
     sn_curve
         SLOPE AMPLITUDE CYCLES: the part lasts CYCLES at AMPLITUDE, which is half the range, in
-        the output's unit.
+        the outputs' unit.
+    sn_unit
+        The unit of AMPLITUDE, if it is another, or the outputs have several.
     mission
         A table of records and hours, which make up a service life.
     duration
@@ -125,6 +128,7 @@ def predict(
     named, read = [output, *by_window, *tables, test_level, report], [model, spec, mission, *data]
     check_outputs(named, read)
     from tiebeam.io.write import write_spectra, write_table
+    from tiebeam.sensing.durability.fatigue import SnCurve
     from tiebeam.sensing.durability.mission import Mission
     from tiebeam.sensing.in_time.against_time import window_levels, window_spectra
     from tiebeam.sensing.in_time.course import window_for
@@ -140,7 +144,7 @@ def predict(
     window_for(fitted.frequency_hz, window)
     limits = None if spec is None else Specification.read(spec, reading)
     questions = Questions(
-        sn_curve=sn_curve,
+        sn_curve=sn_curve and SnCurve(*sn_curve, sn_unit),
         mission=None if mission is None else Mission.read(mission, reading),
         duration_s=duration,
         wants_response=bool(response_spectra),

@@ -1,7 +1,7 @@
 """Power spectral densities of several records on one frequency grid."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -167,6 +167,11 @@ class Spectra:
             welch=self.welch and replace(self.welch, band_hz=(lines_hz[0], lines_hz[-1])),
         )
 
+    def as_stored(self) -> "Spectra":
+        """As they go into a file. A kind that knows more of its records puts that in the groups."""
+        to_spectra: Callable[[], Spectra] = getattr(self, "to_spectra", lambda: self)
+        return to_spectra()
+
     def to_frame(self) -> "pd.DataFrame":
         """The spectra table: one row for each record and line."""
         import pandas as pd
@@ -174,7 +179,7 @@ class Spectra:
         lines = len(self.frequency_hz)
         keys = {
             "record": np.repeat(self.records, lines),
-            "group": np.repeat(self.groups, lines),
+            "group": np.repeat(self.as_stored().groups, lines),
             "frequency_hz": np.tile(self.frequency_hz, len(self.records)),
         }
         values = {c.heading: self.psd[..., n].ravel() for n, c in enumerate(self.channels)}

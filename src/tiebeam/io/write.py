@@ -89,10 +89,8 @@ def write_spectra(spectra: Spectra | HasSpectra, path: PathLike, *, cross: bool 
     check_type(found, Spectra, "Give spectra or a prediction; a DataFrame goes to write_table.")
     if cross and found.cross is None:
         raise DataError(f"{found.source} holds no cross-spectra. Give time records.")
-    found, suffix = (
-        found if cross else replace(found, cross=None),
-        check_spectra_suffix(path, cross),
-    )
+    suffix = check_spectra_suffix(path, cross)
+    found = (found if cross else replace(found, cross=None)).as_stored()
     if suffix in UFF_SUFFIXES:
         from tiebeam.io.formats.uff_writer import write_uff_spectra
 

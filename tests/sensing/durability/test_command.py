@@ -72,6 +72,7 @@ def test_fail_on(cli, folder, tmp_path, spec, verdict, code):
         ("--test-level l.csv --breakpoints 0", "2 to 50"),
         ("--response-spectra r.csv --q 0", "Q must"),
         ("--sn-curve 5 0 1e6", "amplitude"),
+        ("--sn-curve 5 40 1e6 --sn-unit MPa", "can't be converted to 'microstrain'"),
         ("--window 0", "--window"),
         ("--sn-curve 5 1 1 --mission mission.csv --fatigue mission.csv", "mission.csv"),
     ],
@@ -113,3 +114,13 @@ def test_written_spectra_remember_a_rough_stretch(cli, folder, tmp_path, name):
     assert (table["margin_low_db"] < 0).all()
     life = tiebeam.fatigue(prediction, tiebeam.SnCurve(5, 1e6, 1e9), mission={"road": 1})
     assert life["damage_high"].iloc[-1] == np.inf
+
+
+def test_a_life_without_a_lower_bound_is_called_unknown(cli, folder, tmp_path):
+    assert cli("spectra", "road.npz", "-o", "psd.npz", "--cross", "--resolution", "5").code == 0
+    options = "-o out.csv --sn-curve 5 1 1e9 --sn-unit strain --mission mission.csv --report p.html"
+    outcome = cli(*PREDICT[:3], "psd.npz", *options.split(), "--fail-on", "uncertain")
+    assert outcome.code == 3
+    assert "of 1e+06 microstrain" in outcome.out
+    assert "Damage unknown" in outcome.out
+    assert "The fatigue life at gauge is unknown" in (tmp_path / "p.html").read_text("utf-8")

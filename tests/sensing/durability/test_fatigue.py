@@ -10,6 +10,7 @@ from scipy import signal
 import tiebeam
 from tiebeam import DataError, Mission, Recording, SettingsError, SnCurve, Spectra, fatigue
 from tiebeam.sensing.durability.cycles import cycle_sums
+from tiebeam.sensing.in_time.clipping import Extremes
 
 pytestmark = pytest.mark.filterwarnings("ignore::tiebeam.TiebeamWarning")
 LINES_HZ = np.arange(1.0, 301)
@@ -74,14 +75,15 @@ def test_without_a_time_history_the_windows_are_summed(sensor, road):
     assert 1 / 1.3 < row.damage / counted(road.samples[:, -1], 4) < 1.3
 
 
-def test_a_resonance_above_the_lines_stays_inside_the_bounds():
+def test_a_resonance_above_the_lines_is_counted_too():
     arm = Bracket(17)  # its gauge has 7% of its power above 700 Hz
     sensor = tiebeam.VirtualSensor(OUTPUTS, method="transmissibility").fit(spectra(arm.lab()))
     record = arm.steady()
     with pytest.warns(tiebeam.TiebeamWarning, match="above the model's 700 Hz"):
         (row,) = fatigue(sensor.predict(inputs_of(record)), SnCurve(8, 1, 1)).itertuples()
     truth = counted(signal.resample(record.samples[:, -1], 4 * len(record.samples)), 8)
-    assert 1.3 * row.damage < truth < row.damage_high
+    assert row.damage == pytest.approx(truth, rel=0.15)  # the lines alone hold 0.6 of it
+    assert row.damage_low < truth < row.damage_high
 
 
 def test_a_load_slower_than_the_lines_still_counts():
@@ -108,11 +110,21 @@ def test_a_mission_sums_the_hours(cycles, verdict):
     assert total["life_h"] == pytest.approx(33 / total["damage"])
 
 
-def test_the_curve_is_in_the_first_channels_unit():
-    given = narrow_band(channels=("a [g^2/Hz]", "s [MPa^2/Hz]", "t [kPa^2/Hz]", "e [ue^2/Hz]"))
-    table = fatigue(given, SnCurve(2, 100, 1e6), duration_s=1)
-    assert list(table["channel"]) == ["s", "t"]
-    assert table["damage"][1] / table["damage"][0] == pytest.approx(1e-6)
+def test_outputs_in_several_units_need_the_curves():
+    units = ("g", "Pa", "MPa", "ksi", "ue", "strain")
+    given = narrow_band(channels=[f"c{n} [{unit}^2/Hz]" for n, unit in enumerate(units)])
+    with pytest.raises(SettingsError, match="could be in any of 'Pa', 'MPa'"):
+        fatigue(given, SnCurve(2, 100, 1e6), duration_s=1)
+    # At a slope of 2, a narrow band's mean square amplitude is twice its power.
+    alike = 200 * 2 * 50**2 / 100**2 / 1e6
+    for unit, scales in (("N/mm2", [1e-6, 1, 6.894757]), ("µm/m", [1, 1e6])):
+        table = fatigue(given, SnCurve(2, 100, 1e6, unit), duration_s=1)
+        assert list(table["damage"] / np.square(scales)) == pytest.approx(
+            [alike] * len(scales), 0.01
+        )
+        assert list(table["sn_amplitude"] * scales) == pytest.approx([100] * len(scales))
+    with pytest.raises(SettingsError, match="Young's modulus"):
+        fatigue(narrow_band(), SnCurve(2, 100, 1e6, "MPa"), duration_s=1)
 
 
 @pytest.mark.parametrize(
@@ -181,6 +193,77 @@ def test_spectra_allow_for_motion_above_the_lines(arm, sensor, narrow):
         sensor = tiebeam.VirtualSensor(OUTPUTS, method="transmissibility").fit(history)
     (row,) = fatigue(sensor.predict(data), SnCurve(6, 1, 1)).itertuples()
     assert 2 * row.damage < counted(record.samples[:, -1], 6) < row.damage_high
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_spectra_that_end_short_of_a_resonance_never_understate_its_damage(seed):
+    rng, lines_hz = np.random.default_rng(seed), np.arange(2.0, 2000, 2)
+    weak_hz = rng.uniform(150, 300)
+    strong_hz = weak_hz * (rng.uniform(2, 4) if seed % 2 else 1 / rng.uniform(2, 8))
+    modes = [1 / (1 - (lines_hz / hz) ** 2 + 0.05j * lines_hz / hz) for hz in (weak_hz, strong_hz)]
+    psd = abs(modes[0]) ** 2 + 9 * abs(modes[1]) ** 2
+    whole = Spectra(psd[None, :, None], lines_hz, ["s [MPa^2/Hz]"])
+    valley_hz = np.sqrt(weak_hz * strong_hz)
+    cut = whole.within_band(*((0, valley_hz) if seed % 2 else (valley_hz, 2000)))
+    truth, found = (fatigue(s, SnCurve(6, 1, 1), duration_s=600).iloc[0] for s in (whole, cut))
+    assert np.isfinite(truth["damage_high"])
+    assert found["damage"] < truth["damage"] < found["damage_high"]
+
+
+def test_wider_data_close_the_bounds_of_a_cut_band(arm, sensor):
+    record = inputs_of(arm.steady())
+    wide = tiebeam.estimate_spectra(record, tiebeam.WelchSettings(5.0), cross=True)
+    cut, closed = (
+        fatigue(sensor.predict(data), SnCurve(4, 1, 1))["damage_high"][0]
+        for data in (wide.within_band(20, 700), wide)
+    )
+    assert closed < cut
+
+
+@pytest.mark.parametrize("deviations", [1.5, 3.5])
+def test_clipped_inputs_leave_no_upper_bound(arm, sensor, road, deviations):
+    record = inputs_of(road)
+    limits = deviations * record.samples.std(axis=0)
+    prediction = sensor.predict(replace(record, samples=np.clip(record.samples, -limits, limits)))
+    with pytest.warns(tiebeam.TiebeamWarning, match="is clipped"):
+        (row,) = fatigue(prediction, SnCurve(6, 1, 1)).itertuples()
+    assert row.open_because == "clipped"
+    assert row.damage_low < counted(road.samples[:, -1], 6) < row.damage_high
+    limit = tiebeam.Specification([20, 700], [1e6, 1e6], ["limit [g^2/Hz]"])
+    assert set(tiebeam.margins(prediction, limit)["margin_low_db"]) == {-np.inf}
+    with pytest.raises(DataError, match="clipped"):
+        tiebeam.envelope_level(prediction)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_only_samples_that_pile_up_at_an_end_are_clipped(seed):
+    rng, turns = np.random.default_rng(seed), 2 * np.pi * np.arange(6000)
+    noise, step = rng.normal(size=6000), 2.0 ** -rng.integers(1, 9)
+    sine, slow = np.sin(turns / (5 + seed)), np.sin(turns / rng.uniform(500, 3000))
+    sound = [noise, (noise / step).round(), sine, (8 * slow / step).round(), np.maximum(slow, 0)]
+    clipped = [np.minimum(noise, 2.5), np.maximum((40 * noise / step).round(), -60 / step)]
+    extremes = Extremes(7)
+    for block in np.array_split(np.transpose(sound + clipped), 1 + seed):
+        extremes.add(block)
+    assert list(extremes.clipped()) == [False] * 5 + [True] * 2
+
+
+def test_an_unfamiliar_record_has_no_upper_bound_but_a_dead_sensor_leaves_one(arm, sensor):
+    pushed, steady = inputs_of(arm.service("new place", 1)[0]), inputs_of(arm.steady())
+    dead = replace(steady, samples=steady.samples * (np.arange(9) > 0))
+    table = fatigue(sensor.predict([pushed, dead]), SnCurve(6, 1, 1))
+    assert list(table["familiar"]) == ["no", "no"]
+    assert list(np.isinf(table["damage_high"])) == [True, False]
+
+
+def test_without_a_time_history_a_short_burst_is_not_diluted(arm, sensor):
+    record = arm.road(3, 20, (10.3, 10.6), 20)
+    prediction = sensor.predict(inputs_of(record))
+    course = replace(prediction.courses["road"], filters=None)
+    (row,) = fatigue(replace(prediction, courses={"road": course}), SnCurve(6, 1, 1)).itertuples()
+    truth = counted(record.samples[:, -1], 6)
+    assert truth / 3 < row.damage < 3 * truth  # one window's average gives a tenth
+    assert row.damage_low < truth < row.damage_high
 
 
 def test_spectra_that_were_changed_are_not_mistaken_for_their_samples(road, tmp_path):

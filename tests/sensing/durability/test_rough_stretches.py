@@ -6,6 +6,8 @@ from brackets import INPUTS, OUTPUTS, RATE_HZ, WELCH, inputs_of, spectra
 
 import tiebeam
 from tiebeam import Specification, TiebeamWarning, margins
+from tiebeam.sensing.results.measured import as_prediction
+from tiebeam.spectral.welch import as_timed_spectra
 
 pytestmark = pytest.mark.filterwarnings("ignore::tiebeam.TiebeamWarning")
 
@@ -38,6 +40,24 @@ def test_a_rough_stretch_decides_the_margin(sensor, road, rough_peaks, given, tm
     assert table["time_s"].between(20, 24).all()
     # The plain maximum over windows would be some 3 dB too high.
     assert (margins(prediction, limit(rough_peaks, 3))["margin_low_db"] > 0).all()
+
+
+@pytest.mark.parametrize("resolution_hz", [5, 1])
+@pytest.mark.parametrize("stretch_s", [(10.4, 10.65), (9.6, 10.4)])
+def test_a_burst_keeps_its_level_wherever_it_falls(resolution_hz, stretch_s):
+    time_s = np.arange(20 * RATE_HZ) / RATE_HZ
+    gain = np.where((time_s >= stretch_s[0]) & (time_s < stretch_s[1]), 1, 0.4)
+    noise = np.random.default_rng(0).normal(size=len(time_s)) * gain
+    record = tiebeam.Recording(noise[:, None], RATE_HZ, ["a [g]"])
+    found = as_timed_spectra(record, tiebeam.WelchSettings(resolution_hz, (20, 900)))
+    level = 2 / RATE_HZ  # the PSD of the noise at full gain
+    # One segment scatters by 0.5 dB. Windows that the user sets are kept to.
+    for window_s, error_db in ((None, 0), (4, -5.5)):
+        prediction = as_prediction(found, window_s)
+        highest = prediction.psd[0] * prediction.highest(0).factor
+        assert 10 * np.log10(highest.mean() / level) == pytest.approx(
+            error_db, abs=1.5 if window_s else 1
+        )
 
 
 def test_a_model_without_phases_follows_the_inputs(arm, road, rough_peaks):
@@ -74,6 +94,26 @@ def test_spectra_without_their_samples_never_hide_a_rough_stretch(sensor, road, 
     assert tiebeam.fatigue(prediction, tiebeam.SnCurve(5, 1, 1))["damage_high"][0] == np.inf
     with pytest.raises(tiebeam.DataError, match="no upper bound"):
         tiebeam.equivalent_level(prediction, {"road": 1}, 1)
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.uff", "out.npz", "out.mat", "out.parquet"])
+def test_a_written_prediction_remembers_its_rough_stretch(
+    arm, sensor, road, rough_peaks, tmp_path, name
+):
+    tiebeam.write_spectra(
+        sensor.predict([inputs_of(road), inputs_of(arm.steady())]), tmp_path / name
+    )
+    stored = tiebeam.read_spectra(tmp_path / name).select_channels(OUTPUTS)
+    table = margins(stored, limit(rough_peaks, -5)).query("record == 'road'")
+    assert set(table["verdict"]) == {"uncertain"}
+    assert (table["margin_low_db"] < -5).all()
+    table = tiebeam.fatigue(stored, tiebeam.SnCurve(5, 1, 1), duration_s=1)
+    assert list(np.isnan(table["damage"])) == [True, False]
+    assert table["open_because"][0] == "rough stretch"
+
+
+def test_a_table_of_spectra_remembers_it_too(road):
+    assert set(spectra(road).to_frame()["group"]) == {"road (not stationary in 40 s)"}
 
 
 def test_levels_against_time_are_those_of_the_true_output(sensor, road):

@@ -111,7 +111,7 @@ def test_breakpoints_are_found_again():
     assert 0 <= level.summary()["rms_growth"][0] < 0.02
 
 
-@pytest.mark.parametrize("name", ["level.csv", "level.uff"])
+@pytest.mark.parametrize("name", ["level.csv", "level.uff", "level.npz", "level.mat"])
 def test_a_written_level_is_a_specification_that_its_records_meet(
     arm, sensor, road, tmp_path, name
 ):

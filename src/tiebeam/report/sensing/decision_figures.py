@@ -38,7 +38,7 @@ def plot_level_against_time(
     whole = overall_rms(prediction.psd[row], prediction.frequency_hz)[column]
     band = ax.fill_between(time_s[middles], low, high, color=BLUE, alpha=0.28, lw=0)
     entries = [
-        (ax.plot(time_s[kept], rms[kept], color=BLUE, lw=1.1)[0], f"In {course.window_s:g} s"),
+        (ax.plot(time_s[kept], rms[kept], color=BLUE, lw=1.1)[0], f"In {course.length_s:g} s"),
         (band, "90% bounds"),
         (ax.axhline(whole, color=INK, lw=1, ls="--"), "Whole record"),
     ]

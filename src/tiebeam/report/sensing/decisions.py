@@ -25,6 +25,7 @@ from tiebeam.report.words import (
     significant,
     with_unit,
 )
+from tiebeam.sensing.durability import unseen_cycles
 from tiebeam.sensing.durability.envelopes import DerivedLevel
 from tiebeam.sensing.durability.mission import SECONDS_AN_HOUR
 from tiebeam.sensing.durability.response_spectra import ResponseSpectra
@@ -32,6 +33,13 @@ from tiebeam.sensing.results.margins import VERDICTS
 from tiebeam.sensing.results.prediction import Prediction
 
 _MOST_ROWS, _MOST_CHANNELS, _MOST_COURSES = 24, 3, 4
+_WHY_OPEN = {
+    unseen_cycles.CLIPPED: "a sensor was clipped",
+    unseen_cycles.AVERAGED: "spectra have averaged out a rough stretch",
+    unseen_cycles.UNFAMILIAR: "a record is unlike the history",
+    unseen_cycles.BELOW: "much of the vibration may lie below the lines",
+    unseen_cycles.ABOVE: "much of the vibration may lie above the lines",
+}
 _OUTCOMES: dict[str, tuple[str, Tone | None]] = {
     "exceeds": ("short of", "alarm"),
     "uncertain": ("and may fall short of", "caution"),
@@ -56,7 +64,7 @@ def _hours(value: float) -> str:
 
 def life(table: pd.DataFrame) -> Answer:
     totals = table[table["method"] == "sum"]
-    ranked = (totals if len(totals) else table).sort_values("life_h")
+    ranked = (totals if len(totals) else table).sort_values(["life_low_h", "life_high_h"])
     if len(totals):
         ranked = ranked.sort_values("verdict", key=lambda v: v.map(VERDICTS.index), kind="stable")
     worst = ranked.iloc[0]
@@ -77,16 +85,33 @@ def life(table: pd.DataFrame) -> Answer:
             f"{reach}). The mission does a damage of {significant(worst['damage'])}, where 1 is "
             "failure."
         )
-    if np.isinf(worst["life_h"]):
+    figure = f"{hours} h"
+    if isinstance(why := worst["open_because"], str):
+        figure = "Unknown"
+        if worst.get("verdict") != "exceeds":
+            headline, tone = f"The fatigue life at {where} is unknown", "caution"
+        else:
+            figure = f"≤ {_hours(worst['life_high_h'])} h"
+            headline = headline.replace(f"is {hours} h", f"is at most {figure[2:]}")
+        whose = "the mission" if len(totals) else f"record {worst['record']}"
+        sentence = (
+            f"The damage of {whose} at {worst['channel']} has no upper bound, because "
+            f"{listed(_WHY_OPEN[own] for own in why.split(', '))}. Its life in hours is {reach}."
+        )
+    elif np.isinf(worst["life_h"]):
         headline, sentence = "No fatigue damage is predicted", "The outputs have no cycles."
-    shown = table.iloc[np.lexsort((table["life_h"], table["method"] != "sum"))[:_MOST_ROWS]]
+    shown = table.iloc[
+        np.lexsort((table["life_high_h"], table["life_low_h"], table["method"] != "sum"))[
+            :_MOST_ROWS
+        ]
+    ]
     rows = [
         (
             row["record"],
             row["channel"],
             row["verdict"] if row["method"] == "sum" else row["method"],
             significant(row["damage"]),
-            _hours(row["life_h"]),
+            "unknown" if isinstance(row["open_because"], str) else _hours(row["life_h"]),
             bounds(row["life_low_h"] or np.nan, row["life_high_h"], _hours),
         )
         for row in shown.to_dict("records")
@@ -100,12 +125,14 @@ def life(table: pd.DataFrame) -> Answer:
         text_columns=3,
         marked=[n for n, row in enumerate(rows) if row[2] == "exceeds"],
     )
+    amplitude = with_unit(f"{worst['sn_amplitude']:g}", worst["unit"])
     text = (
         "Damage is Miner's sum over a record, and the life is the time in which it would reach 1. "
+        f"The S-N curve is given at an amplitude, or half a range, of {amplitude}. "
         "The bounds cover the predicted vibration only. They hold neither the S-N curve's scatter "
         "nor a mean stress, nor how well the records stand for service."
     )
-    figures = [(f"{hours} h", f"fatigue life at {where}")]
+    figures = [(figure, f"fatigue life at {where}")]
     return Answer(
         headline, tone, sentence, Section("Fatigue", text, [lives]), figures, len(totals) > 0
     )

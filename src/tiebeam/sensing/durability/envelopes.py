@@ -121,6 +121,11 @@ def envelope_level(
         raise DataError("A test level needs two or more lines above 0 Hz.")
     if count < 2 and names == ("P95/50",):
         raise DataError("The P95/50 envelope needs two or more records. Give more, or take max.")
+    for record in range(count):
+        if prediction.lost_power(record).any():
+            raise DataError(
+                f"{prediction.clipping_note(record)} A test level from it would be too low."
+            )
     highest = [prediction.highest(record) for record in range(count)]
     psd = (prediction.psd * [own.factor for own in highest])[:, lines]
     upper = (prediction.high * [own.high for own in highest])[:, lines]

@@ -125,7 +125,12 @@ def level_for_damage(service: ResponseSpectra, test_hours: float, breakpoints: i
         raise SettingsError("An equivalent test needs a mission: the hours of each record.")
     natural_hz, slope = service.natural_hz, service.slope
     if not np.isfinite(service.fds[:, -1]).all():
-        raise DataError("The mission's damage has no upper bound. Give the recordings themselves.")
+        is_open = ~np.isfinite(service.fds[2, :-1]).all(axis=(1, 2))
+        names = list_names((service.records[n] for n in np.flatnonzero(is_open)), 4)
+        raise DataError(
+            f"The damage of {names} has no upper bound, so no test can be said to do it. A record "
+            "that is not stationary must be given as its samples, and none may be clipped."
+        )
     shaker = _Shaker.of(Oscillators(natural_hz, service.q), SECONDS_AN_HOUR * test_hours, slope)
     likely, _, most = (
         service.fds[:, -1] ** (2 / slope) / metres_a_unit(natural_hz, service.channels) ** 2

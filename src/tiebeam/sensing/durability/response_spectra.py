@@ -8,7 +8,7 @@ import numpy as np
 
 from tiebeam.data.channel import Channel
 from tiebeam.data.units import convert, is_convertible, signal_unit
-from tiebeam.errors import DataError, list_names
+from tiebeam.errors import DataError, list_names, warn
 from tiebeam.sensing.durability.fatigue import check_slope
 from tiebeam.sensing.durability.mission import (
     MISSION,
@@ -183,6 +183,9 @@ class _Responder:
             scales = np.sqrt([ratios[0], np.minimum(ratios[1], 1), np.maximum(ratios[2], 1)])
             cycles = seconds * self._crossings_hz(psd)[:, timed]
             ers[..., timed], fds[..., timed] = peak * scales, cycles * (typical * scales) ** slope
+        if (clipped := prediction.clipped(record))[self.outputs].any():
+            warn(f"{prediction.clipping_note(record)} The response has no upper bound.")
+            vrs[2, :, clipped] = ers[2, :, clipped] = fds[2, :, clipped] = np.inf
         return np.array([vrs, ers, fds])[..., self.outputs]
 
     def _crossings_hz(self, psd: Floats) -> Floats:
@@ -195,8 +198,9 @@ class _Responder:
         power, cycles = (self.power @ psd)[None, None], seconds * self._crossings_hz(psd)[None]
         if course and course.can_follow and not course.is_stationary:
             windows, powers, counts = course.followed.predicted, [], []
+            uneven = windows.unevenness(self.slope)
             for run, factors, _ in windows.smoothed():
-                own = factors * psd
+                own = factors * uneven[run] * psd
                 powers.append([self.power @ (own * f) for f in (1, *windows.bounds(run))])
                 counts.append(windows.duration_s[run, None, None] * self._crossings_hz(own))
             power, cycles = np.concatenate(powers, axis=1), np.concatenate(counts)

@@ -6,12 +6,15 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tiebeam.data.channel import Channel, name_key
 from tiebeam.data.points import opposite
 from tiebeam.data.units import convert, signal_unit
 from tiebeam.errors import SettingsError
 from tiebeam.option_names import option
+from tiebeam.sensing.in_time.bursts import BurstScan, shortest_stretch_s
+from tiebeam.sensing.in_time.clipping import Extremes
 from tiebeam.sensing.in_time.filters import filtered
 from tiebeam.sensing.in_time.window_sums import PowerByRegion, WindowSums
 from tiebeam.sensing.in_time.windows import Windows
@@ -28,12 +31,14 @@ _LEAST_USUAL_PERIODS = 2  # of the line spacing, which make four averages
 _NEARLY_ALL = 0.8  # of the predicted power
 
 
-def window_for(lines_hz: Floats, window_s: float | None) -> float:
-    """The length of windows: as asked for, or else the usual one that these lines allow."""
-    period_s = 1 / float(np.median(line_widths_hz(lines_hz)))
-    if window_s is None:
-        return max(_USUAL_WINDOW_S, _LEAST_USUAL_PERIODS * period_s)
-    if not period_s * (1 - 1e-6) <= window_s < np.inf:
+def _period_s(lines_hz: Floats) -> float:
+    return 1 / float(np.median(line_widths_hz(lines_hz)))
+
+
+def window_for(lines_hz: Floats, window_s: float | None) -> float | None:
+    """The length of windows that was asked for, if these lines allow it."""
+    period_s = _period_s(lines_hz)
+    if window_s is not None and not period_s * (1 - 1e-6) <= window_s < np.inf:
         raise SettingsError(
             f"Lines {1 / period_s:g} Hz apart need windows of {period_s:g} s or more, not "
             f"{window_s:g} s. Choose another {option('window')}."
@@ -47,7 +52,9 @@ class Followed:
     measured: Windows | None  # of the outputs that the record holds too; 1 for the others
     history_psd: Floats  # (line, output): of the time history; 0 without one
     slow_power: Floats  # (output,): the history's variance below the lines
+    fast_share: Floats  # (output,): its variance above the lines, over the rest
     input_variances: Floats  # (3, input): below, on and above the lines
+    clipped: tuple[str, ...]  # of the channels that the outputs come from
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,13 +62,24 @@ class Course:
     """Without `inputs`, the outputs are the record's own channels."""
 
     origin: Origin
-    window_s: float
+    window_s: float | None  # None for the usual windows, and any burst that they would dilute
     frequency_hz: Floats
     outputs: tuple[Channel, ...]
     psd: Floats  # (line, output)
     inputs: tuple[Channel, ...]  # those that work
     input_psd: Floats  # (line, input)
     filters: Complexes | None  # (line, input, output); None where the phases are not known
+
+    @property
+    def length_s(self) -> float:
+        """Of a window."""
+        usual_s = max(_USUAL_WINDOW_S, _LEAST_USUAL_PERIODS * _period_s(self.frequency_hz))
+        return self.window_s or usual_s
+
+    @property
+    def shortest_s(self) -> float:
+        """Of a stretch that counts toward the maximum over windows."""
+        return self.window_s or shortest_stretch_s(self.frequency_hz)
 
     @cached_property
     def is_stationary(self) -> bool:
@@ -100,7 +118,7 @@ class Course:
             return stream.sample_rate_hz, iter(stream.blocks)
         assert self.filters is not None
         filters, rate_hz = self.filters[..., list(outputs)], stream.sample_rate_hz
-        pieces = filtered(stream.blocks, rate_hz, self.frequency_hz, filters, down_to_zero=True)
+        pieces = filtered(stream.blocks, rate_hz, self.frequency_hz, filters, beyond_lines=True)
         return rate_hz, (history for _, history in pieces)
 
     def _open(self, wanted: Sequence[Channel]) -> "RecordStream":
@@ -124,38 +142,69 @@ class Course:
             return stream
         rate_hz = stream.sample_rate_hz
         pieces = filtered(
-            stream.blocks, rate_hz, self.frequency_hz, self.filters, down_to_zero=True
+            stream.blocks, rate_hz, self.frequency_hz, self.filters, beyond_lines=True
         )
         return replace(
             stream, channels=stream.channels + self.outputs, blocks=map(np.hstack, pieces)
         )
 
+    def _burst_scan(self, stream: "RecordStream") -> BurstScan | None:
+        if self.is_stationary:
+            return None
+        psd = np.hstack([self.input_psd, self.psd, self.psd])[:, : len(stream.channels)]
+        longest_s = 0 if self.window_s else self.length_s
+        return BurstScan(self.frequency_hz, psd, len(self.inputs), stream.sample_rate_hz, longest_s)
+
     @cached_property
     def followed(self) -> Followed:
-        inputs, outputs = len(self.inputs), len(self.outputs)
+        inputs, outputs, sources = len(self.inputs), len(self.outputs), self.inputs or self.outputs
         stream = self._side_by_side()
         regions = PowerByRegion(self.frequency_hz, stream.sample_rate_hz)
-        sums = WindowSums(self, replace(stream, blocks=map(regions.add, stream.blocks)))
+        extremes, scan = Extremes(len(sources)), self._burst_scan(stream)
+
+        def watched() -> Iterator[NDArray[np.float64]]:
+            for block in stream.blocks:
+                regions.add(block)
+                extremes.add(block)
+                if scan:
+                    scan.add(block)
+                yield block
+
+        sums = WindowSums(self, replace(stream, blocks=watched()))
+        bursts = scan.bursts(stream.start_s) if scan else None
+        clipped = tuple(sources[n].name for n in np.flatnonzero(extremes.clipped()))
         measured, history = sums.outputs[..., :outputs], sums.outputs[..., -outputs:]
         history_psd = sums.mean_psd[:, -outputs:] * (self.filters is not None or not inputs)
-        scatter = sums.scatter[..., inputs : inputs + outputs]
-        exact = np.zeros_like(self.psd)
-        own = Windows(sums.edges_s, sums.segments, measured, scatter, exact, sums.input_range)
-        variances = regions.variances()
+        own = Windows(
+            self.frequency_hz,
+            sums.edges_s,
+            sums.segments,
+            measured,
+            sums.scatter[..., inputs : inputs + outputs],
+            np.zeros_like(self.psd),
+            sums.input_range,
+            bursts and bursts.of(np.arange(outputs), self.frequency_hz, np.zeros_like(self.psd)),
+            is_fixed=self.window_s is not None,
+        )
+        variances, none = regions.variances(), np.zeros(outputs)
         if not inputs:
-            return Followed(own, None, history_psd, variances[0], variances[:, :0])
+            return Followed(own, None, history_psd, variances[0], none, variances[:, :0], clipped)
         # What the filters don't carry is taken to rise and fall with the inputs.
         guessed = np.maximum(1 - history_psd / np.where(self.psd > 0, self.psd, np.inf), 0)
         factors = history * (1 - guessed).astype(np.float32)
         factors += sums.input_level[..., None] * guessed.astype(np.float32)
         of_inputs = np.median(sums.scatter[..., :inputs], axis=-1, keepdims=True)
         scatter = np.where(guessed < 0.5, sums.scatter[..., -outputs:], of_inputs)
+        bursts = bursts and bursts.of(np.arange(-outputs, 0) - 1, self.frequency_hz, guessed)
+        slow, on, fast = variances[:, -outputs:] * (self.filters is not None)
         return Followed(
-            replace(own, factors=factors, guessed=guessed, scatter=scatter),
+            replace(own, factors=factors, guessed=guessed, scatter=scatter, bursts=bursts),
             own if variances[:, inputs : inputs + outputs].any() else None,
             history_psd,
-            variances[0, -outputs:] * (self.filters is not None),
+            slow,
+            fast / np.maximum(slow + on, 1e-300),
             variances[:, :inputs],
+            clipped,
         )
 
 

@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tiebeam.spectral.arrays import Floats
 from tiebeam.spectral.line_widths import cell_edges_hz
@@ -24,7 +23,7 @@ class PowerByRegion:
         self._means: list[Floats] = []
         self._counts: list[int] = []
 
-    def add(self, block: NDArray[np.float64]) -> NDArray[np.float64]:
+    def add(self, block: Floats) -> None:
         from scipy import fft
 
         mean, length = block.mean(axis=0), fft.next_fast_len(len(block), real=True)
@@ -33,7 +32,6 @@ class PowerByRegion:
         self._sums.append(np.array([region.sum(axis=0) for region in regions]))
         self._means.append(mean)
         self._counts.append(len(block))
-        return block
 
     def variances(self) -> Floats:
         """(region, channel)."""
@@ -53,7 +51,7 @@ class WindowSums:
         segments = Segments(stream, ModelLines.of(lines_hz))
         places = np.interp(lines_hz, segments.frequency_hz, np.arange(len(segments.frequency_hz)))
         lines = places.round().astype(int)
-        duration_s, window_s = course.origin.duration_s, course.window_s
+        duration_s, window_s = course.origin.duration_s, course.length_s
         # The last window takes what is left, and needs a segment of its own.
         count = max(1, min(round(duration_s / window_s), 1 + _last(course, segments.hop_s)))
         outputs = np.zeros((count, len(lines), len(stream.channels) - inputs), np.float32)
@@ -97,4 +95,4 @@ class WindowSums:
 
 def _last(course: "Course", hop_s: float) -> int:
     """The last window that is sure to hold the middle of a segment."""
-    return int((course.origin.duration_s - 2 * hop_s) / course.window_s + 1e-9)
+    return int((course.origin.duration_s - 2 * hop_s) / course.length_s + 1e-9)

@@ -60,6 +60,8 @@ def margins(prediction: Responses, specification: Specification) -> "pd.DataFram
     rows = []
     for record, name in enumerate(prediction.records):
         scenarios_db = to_db(prediction.scenarios(record))
+        if prediction.lost_power(record).any():
+            warn(f"{prediction.clipping_note(record)} A predicted margin has no lower bound.")
         for n in np.flatnonzero(~np.isnan(limits).all(axis=0)).tolist():
             found = _predicted(prediction, record, n, limits[:, n], scenarios_db[..., n])
             own = _measured(prediction, record, n, limits[:, n], finer_limits[:, n], found)
@@ -119,6 +121,8 @@ def _predicted(
         )
         for margin, limit_db in ((found.low_db, low_limit_db), (found.high_db, high_limit_db))
     )
+    if prediction.lost_power(record)[output]:
+        return replace(found, low_db=-np.inf, high_db=float(high))
     unknown = prediction.unknown[record, inside, output]
     low = (low_limit_db - to_db(prediction.high[record, inside, output]))[unknown].min(initial=low)
     return replace(found, low_db=float(low), high_db=float(high))

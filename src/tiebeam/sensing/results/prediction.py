@@ -10,6 +10,7 @@ import numpy as np
 from tiebeam.data.channel import Channel
 from tiebeam.data.spectra import Spectra
 from tiebeam.errors import check_type, list_names, warn
+from tiebeam.option_names import option
 from tiebeam.sensing.checks.findings import Finding
 from tiebeam.sensing.in_time.course import Course
 from tiebeam.sensing.in_time.windows import Highest
@@ -18,6 +19,7 @@ from tiebeam.sensing.results.bands import Bands
 from tiebeam.sensing.results.beyond_lines import BeyondLines
 from tiebeam.sensing.results.scores import Scores
 from tiebeam.spectral.arrays import Flags, Floats
+from tiebeam.spectral.origins import Origin, with_origins
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -66,11 +68,34 @@ class Prediction:
         if course is None or course.is_stationary:
             return Highest(ones, ones, ones, np.nan * ones)
         if not course.can_follow:
-            # At worst, one window holds all the power.
-            most = max(1, course.origin.duration_s / course.window_s)
+            # At worst, one short stretch holds all the power.
+            most = max(1, course.origin.duration_s / course.shortest_s)
             return Highest(ones, ones, most * ones, np.nan * ones)
         followed = course.followed
         return ((followed.measured if measured else None) or followed.predicted).highest
+
+    def clipped(self, record: int) -> Flags:
+        """(output,): whether it comes from a clipped sensor. It takes a pass over the samples."""
+        course = self.courses.get(self.records[record])
+        if course and course.can_follow:
+            names = course.followed.clipped
+            return np.array(
+                [bool(names if course.inputs else c.name in names) for c in self.channels]
+            )
+        return np.zeros(len(self.channels), bool)
+
+    def lost_power(self, record: int) -> Flags:
+        """(output,): whether clipping may have lowered its PSD, or that of a rough stretch."""
+        is_plain = self.records[record] not in self.unfamiliar + self.non_stationary
+        return np.zeros(len(self.channels), bool) if is_plain else self.clipped(record)
+
+    def clipping_note(self, record: int) -> str:
+        course = self.courses[self.records[record]]
+        others = f" or, if it is one input of several, name it with {option('dead')}"
+        return (
+            f"In '{self.records[record]}', {list_names(course.followed.clipped, 4)} is clipped, "
+            f"and has lost its peaks. Record with a wider range{others * bool(course.inputs)}."
+        )
 
     def stationarity_notes(self) -> list[str]:
         """What a user must know of the records that are not stationary."""
@@ -78,10 +103,12 @@ class Prediction:
         followed = [name for name in names if self.courses[name].can_follow]
         notes = []
         if followed:
+            course = self.courses[followed[0]]
             notes.append(
                 f"Not stationary: {list_names(followed, 6)}. The PSD and its levels are "
                 "averages, which hide the rough stretches. Margins and envelopes take the maximum "
-                f"over windows of {self.courses[followed[0]].window_s:g} s."
+                f"over windows of {course.length_s:g} s"
+                + ("." if course.window_s else f", and bursts down to {course.shortest_s:.2g} s.")
             )
         if lost := [name for name in names if name not in followed]:
             notes.append(
@@ -153,10 +180,20 @@ class Prediction:
         psd = np.stack([self.psd, self.low, self.high], axis=-1, dtype=np.float64)
         psd = psd.reshape(*self.psd.shape[:2], -1)
         lines = self.frequency_hz.astype(np.float64)
-        return Spectra(psd, lines, channels, self.records, source="The prediction")
+        # Without these, a rough record would pass for its average.
+        names = tuple(channel.name for channel in channels)
+        origins = {
+            name: Origin(course.origin.duration_s, channels, () if course.is_stationary else names)
+            for name, course in self.courses.items()
+        }
+        spectra = Spectra(psd, lines, channels, self.records, source="The prediction")
+        return with_origins(spectra, origins)
 
     def to_frame(self) -> "pd.DataFrame":
-        return self.to_spectra().to_frame().drop(columns="group")
+        """If a record is not stationary, a last column `group` says so, as in a file of spectra."""
+        table = self.to_spectra().to_frame()
+        groups = table.pop("group")
+        return table.assign(group=groups) if self.non_stationary else table
 
     def __repr__(self) -> str:
         return (

@@ -6,7 +6,7 @@ import numpy as np
 
 from tiebeam.data.channel import Channel, as_channels, find_channels, name_key
 from tiebeam.data.points import opposite
-from tiebeam.data.units import convert, is_convertible
+from tiebeam.data.units import convert, is_convertible, is_same_unit
 from tiebeam.errors import DataError, list_names, warn
 from tiebeam.io.atomic import PathLike
 from tiebeam.io.options import DEFAULT_READING, ReadOptions
@@ -83,7 +83,7 @@ class Specification:
         units = dict.fromkeys(output.unit for output in outputs if output.unit)
         unit = self.channels[0].unit or next(iter(units), "")
         alike = [n for n, c in enumerate(outputs) if not c.unit or is_convertible(unit, c.unit)]
-        if not self.channels[0].unit and len(alike) < len(outputs):
+        if not self.channels[0].unit and not all(is_same_unit(unit, other) for other in units):
             warn(
                 f"{self.source} states no unit, so the same numbers limit {list_names(units)}. If "
                 "they are for one of those, say so in the heading, as in 'limit [g^2/Hz]'."

@@ -10,10 +10,10 @@ from tiebeam.data.unit_names import is_known
 from tiebeam.data.units import convert, is_psd_unit
 from tiebeam.errors import DataError, warn
 from tiebeam.io.atomic import PathLike
-from tiebeam.io.contents import read_side_table
+from tiebeam.io.contents import DataFile, read_side_table
 from tiebeam.io.options import ReadOptions
 from tiebeam.io.read import read_stored_spectra
-from tiebeam.io.suffixes import UFF_SUFFIXES
+from tiebeam.io.suffixes import CROSS_SUFFIXES
 from tiebeam.io.tables.cells import plain_number
 from tiebeam.io.tables.headings import Role, role_of
 from tiebeam.io.tables.table import Table
@@ -21,7 +21,7 @@ from tiebeam.sensing.results.slopes import Rows, levels_from_slopes
 from tiebeam.spectral.arrays import Floats
 
 _NUMBER = r"(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?"
-_PER_OCTAVE = r"db *(?:/|per|_per_|_) *oct(?:ave)?\.?"
+_PER_OCTAVE = r"db *(?:/|per|_per_|_) *o[ck]t(?:ave)?\.?"
 _SLOPE = re.compile(rf"([+-]? *{_NUMBER}) *{_PER_OCTAVE}", re.IGNORECASE)
 _RANGE = re.compile(rf"({_NUMBER}) *(?:-|–|—|to|\.\.) *({_NUMBER})", re.IGNORECASE)
 _STARTS_WITH_NUMBER = re.compile(r"[+−-]? *[.,]?\d")
@@ -32,7 +32,8 @@ def read_breakpoints(
     path: PathLike, options: ReadOptions
 ) -> tuple[Floats, Floats, tuple[Channel, ...]]:
     """Frequencies, PSDs (breakpoint, column), and the columns."""
-    if str(path).lower().endswith(tuple(UFF_SUFFIXES)):
+    may_be_arrays = str(path).lower().endswith(CROSS_SUFFIXES)
+    if may_be_arrays and DataFile.open(path, options.without_layout()).head is None:
         stored = read_stored_spectra(path)
         if len(stored.records) > 1:
             raise DataError(f"{path} holds {len(stored.records)} records. A specification is one.")
