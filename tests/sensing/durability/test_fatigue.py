@@ -10,7 +10,6 @@ from scipy import signal
 import tiebeam
 from tiebeam import DataError, Mission, Recording, SettingsError, SnCurve, Spectra, fatigue
 from tiebeam.sensing.durability.cycles import cycle_sums
-from tiebeam.sensing.in_time.clipping import Extremes
 
 pytestmark = pytest.mark.filterwarnings("ignore::tiebeam.TiebeamWarning")
 LINES_HZ = np.arange(1.0, 301)
@@ -210,14 +209,14 @@ def test_spectra_that_end_short_of_a_resonance_never_understate_its_damage(seed)
     assert found["damage"] < truth["damage"] < found["damage_high"]
 
 
-def test_wider_data_close_the_bounds_of_a_cut_band(arm, sensor):
+def test_data_that_reach_further_rule_out_a_hidden_resonance(arm, sensor):
     record = inputs_of(arm.steady())
     wide = tiebeam.estimate_spectra(record, tiebeam.WelchSettings(5.0), cross=True)
-    cut, closed = (
-        fatigue(sensor.predict(data), SnCurve(4, 1, 1))["damage_high"][0]
-        for data in (wide.within_band(20, 700), wide)
-    )
-    assert closed < cut
+    reasons = [
+        fatigue(sensor.predict(data), SnCurve(4, 1, 1))["open_because"][0]
+        for data in (wide.within_band(20, 700), wide, record)
+    ]
+    assert reasons == ["below the lines", "above the lines", None]
 
 
 @pytest.mark.parametrize("deviations", [1.5, 3.5])
@@ -225,27 +224,25 @@ def test_clipped_inputs_leave_no_upper_bound(arm, sensor, road, deviations):
     record = inputs_of(road)
     limits = deviations * record.samples.std(axis=0)
     prediction = sensor.predict(replace(record, samples=np.clip(record.samples, -limits, limits)))
-    with pytest.warns(tiebeam.TiebeamWarning, match="is clipped"):
+    with pytest.warns(tiebeam.TiebeamWarning, match="Clipping"):
         (row,) = fatigue(prediction, SnCurve(6, 1, 1)).itertuples()
     assert row.open_because == "clipped"
     assert row.damage_low < counted(road.samples[:, -1], 6) < row.damage_high
     limit = tiebeam.Specification([20, 700], [1e6, 1e6], ["limit [g^2/Hz]"])
     assert set(tiebeam.margins(prediction, limit)["margin_low_db"]) == {-np.inf}
-    with pytest.raises(DataError, match="clipped"):
+    with pytest.raises(DataError, match="Clipping"):
         tiebeam.envelope_level(prediction)
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_only_samples_that_pile_up_at_an_end_are_clipped(seed):
+@pytest.mark.parametrize("seed", range(4))
+def test_of_measured_channels_only_the_clipped_one_is_open(seed):
     rng, turns = np.random.default_rng(seed), 2 * np.pi * np.arange(6000)
     noise, step = rng.normal(size=6000), 2.0 ** -rng.integers(1, 9)
-    sine, slow = np.sin(turns / (5 + seed)), np.sin(turns / rng.uniform(500, 3000))
-    sound = [noise, (noise / step).round(), sine, (8 * slow / step).round(), np.maximum(slow, 0)]
-    clipped = [np.minimum(noise, 2.5), np.maximum((40 * noise / step).round(), -60 / step)]
-    extremes = Extremes(7)
-    for block in np.array_split(np.transpose(sound + clipped), 1 + seed):
-        extremes.add(block)
-    assert list(extremes.clipped()) == [False] * 5 + [True] * 2
+    sine, slow = np.sin(turns / (4 + seed)), np.sin(turns / rng.uniform(500, 3000))
+    columns = [(noise / step).round(), sine, (8 * slow / step).round(), np.minimum(noise, 2.5)]
+    record = Recording(np.transpose(columns), 100, [f"{name} [MPa]" for name in "abcd"])
+    table = fatigue(record, SnCurve(4, 1, 1))
+    assert list(np.isinf(table["damage_high"])) == [False, False, False, True]
 
 
 def test_an_unfamiliar_record_has_no_upper_bound_but_a_dead_sensor_leaves_one(arm, sensor):

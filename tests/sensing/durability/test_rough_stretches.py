@@ -94,6 +94,8 @@ def test_spectra_without_their_samples_never_hide_a_rough_stretch(sensor, road, 
     assert tiebeam.fatigue(prediction, tiebeam.SnCurve(5, 1, 1))["damage_high"][0] == np.inf
     with pytest.raises(tiebeam.DataError, match="no upper bound"):
         tiebeam.equivalent_level(prediction, {"road": 1}, 1)
+    with pytest.raises(tiebeam.DataError, match="averaged out"):
+        tiebeam.envelope_level(prediction)
 
 
 @pytest.mark.parametrize("name", ["out.csv", "out.uff", "out.npz", "out.mat", "out.parquet"])

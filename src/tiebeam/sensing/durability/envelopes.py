@@ -121,6 +121,13 @@ def envelope_level(
         raise DataError("A test level needs two or more lines above 0 Hz.")
     if count < 2 and names == ("P95/50",):
         raise DataError("The P95/50 envelope needs two or more records. Give more, or take max.")
+    if lost := [
+        name for name in prediction.non_stationary if not prediction.courses[name].can_follow
+    ]:
+        raise DataError(
+            f"The spectra of {list_names(lost, 4)} have averaged out the rough stretches that a "
+            "test level must enclose. Give the recordings themselves."
+        )
     for record in range(count):
         if prediction.lost_power(record).any():
             raise DataError(

@@ -14,7 +14,6 @@ from tiebeam.data.units import convert, signal_unit
 from tiebeam.errors import SettingsError
 from tiebeam.option_names import option
 from tiebeam.sensing.in_time.bursts import BurstScan, shortest_stretch_s
-from tiebeam.sensing.in_time.clipping import Extremes
 from tiebeam.sensing.in_time.filters import filtered
 from tiebeam.sensing.in_time.window_sums import PowerByRegion, WindowSums
 from tiebeam.sensing.in_time.windows import Windows
@@ -160,19 +159,19 @@ class Course:
         inputs, outputs, sources = len(self.inputs), len(self.outputs), self.inputs or self.outputs
         stream = self._side_by_side()
         regions = PowerByRegion(self.frequency_hz, stream.sample_rate_hz)
-        extremes, scan = Extremes(len(sources)), self._burst_scan(stream)
+        is_clipped, scan = np.zeros(len(sources), bool), self._burst_scan(stream)
 
         def watched() -> Iterator[NDArray[np.float64]]:
             for block in stream.blocks:
                 regions.add(block)
-                extremes.add(block)
+                is_clipped[_clipped(block[:, : len(sources)])] = True
                 if scan:
                     scan.add(block)
                 yield block
 
         sums = WindowSums(self, replace(stream, blocks=watched()))
         bursts = scan.bursts(stream.start_s) if scan else None
-        clipped = tuple(sources[n].name for n in np.flatnonzero(extremes.clipped()))
+        clipped = tuple(sources[n].name for n in np.flatnonzero(is_clipped))
         measured, history = sums.outputs[..., :outputs], sums.outputs[..., -outputs:]
         history_psd = sums.mean_psd[:, -outputs:] * (self.filters is not None or not inputs)
         own = Windows(
@@ -206,6 +205,14 @@ class Course:
             variances[:, :inputs],
             clipped,
         )
+
+
+def _clipped(block: NDArray[np.float64]) -> Flags:
+    """(channel,), by the test that warns of it when a record is read."""
+    from tiebeam.io.stream import _piles_up
+
+    low, high = block.min(axis=0), block.max(axis=0)
+    return _piles_up(block, low, low, high) | _piles_up(block, high, low, high)
 
 
 def _places(wanted: Sequence[Channel], held: Sequence[Channel]) -> list[tuple[int, int] | None]:

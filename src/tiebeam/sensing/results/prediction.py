@@ -91,10 +91,10 @@ class Prediction:
 
     def clipping_note(self, record: int) -> str:
         course = self.courses[self.records[record]]
-        others = f" or, if it is one input of several, name it with {option('dead')}"
+        others = f" or, if other inputs are sound, name these with {option('dead')}"
         return (
-            f"In '{self.records[record]}', {list_names(course.followed.clipped, 4)} is clipped, "
-            f"and has lost its peaks. Record with a wider range{others * bool(course.inputs)}."
+            f"Clipping has cut the peaks of {list_names(course.followed.clipped, 4)} in "
+            f"'{self.records[record]}'. Record with a wider range{others * bool(course.inputs)}."
         )
 
     def stationarity_notes(self) -> list[str]:
