@@ -21,7 +21,7 @@ from in_time import counted, displacement, gaussian
 warnings.simplefilter("ignore", tiebeam.TiebeamWarning)
 
 SEEDS = range(700, 704)  # the tests use others, and nothing is tuned on these
-FATIGUE_SEEDS = range(710, 714)
+FATIGUE_SEEDS, TEST_LEVEL_SEEDS = range(710, 714), range(720, 724)
 SLOPES = (4, 6, 8)
 STRETCHES = ((6, 15), (6, 6), (6, 3), (6, 2), (6, 1), (2, 3), (0.25, 15), (0.25, 6), (0.1, 6))
 GRAVITY = 9.80665
@@ -169,7 +169,7 @@ def equivalent(_):
     """500 hours of service in 4, at 21:+Z. The resonances lie between those that were used."""
     natural_hz, slopes, rate_hz = np.geomspace(20, 700, 23), (4, 8), 5 * RATE_HZ
     overtests, growths = defaultdict(list), defaultdict(list)
-    for seed in SEEDS:
+    for seed in TEST_LEVEL_SEEDS:
         bracket, sensor = fitted(seed)
         records = [bracket.road(seed), bracket.steady(seed), bracket.sine_on_random(seed)]
         hours = dict(zip((record.name for record in records), (400, 80, 20), strict=True))

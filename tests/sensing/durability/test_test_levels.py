@@ -68,6 +68,14 @@ def test_the_spectra_are_those_of_a_resonator_in_time(shock):
         assert 0.8 < found.fds[0, 0, n, 0] / counted(z_m, 6) < (3 if shock else 1.6)
 
 
+def test_a_resonator_at_the_end_of_the_band_feels_what_lies_beyond(arm, sensor):
+    record = arm.steady(seconds=30)  # its spectrum goes on below the model's 20 Hz
+    timed = sensor.predict(inputs_of(record))
+    truth = counted(displacement(GRAVITY * record.samples[:, 11], RATE_HZ, 20, 10), 4)
+    for prediction in (timed, replace(timed, courses={})):
+        assert response_spectra(prediction, duration_s=30).fds[2, 0, 0, 2] > 0.9 * truth
+
+
 def test_windows_stand_in_for_a_missing_time_history(sensor, road):
     prediction = sensor.predict(inputs_of(road))
     course = replace(prediction.courses["road"], filters=None)

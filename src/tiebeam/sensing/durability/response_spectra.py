@@ -157,10 +157,14 @@ class _Responder:
         self.oscillators, self.slope = oscillators, slope
         lines_hz = prediction.frequency_hz.astype(np.float64)
         edges_hz = cell_edges_hz(lines_hz)
-        self.band_hz = np.array([edges_hz[0][lines_hz > 0][0], edges_hz[1][-1]])
         self.power, self.second = (
             oscillators.moment_weights(*edges_hz, order) * (lines_hz > 0) for order in (0, 2)
         )
+        # A resonator at either end also feels what lies beyond it, which may go on for an octave.
+        lower_hz, upper_hz = (own.copy() for own in edges_hz)
+        if not prediction.is_measurement:
+            lower_hz[0], upper_hz[-1] = lower_hz[0] / 2, upper_hz[-1] * 2
+        self.reaching = oscillators.moment_weights(lower_hz, upper_hz, 0) * (lines_hz > 0)
         # The damper passes force too.
         natural_hz = oscillators.natural_hz[:, None]
         self.absolute = self.power + self.second / (oscillators.q * natural_hz) ** 2
@@ -173,11 +177,13 @@ class _Responder:
         worst = self.absolute @ (psd * np.array([highest.factor, highest.low, highest.high]))
         vrs = np.sqrt(worst * _relative(weighted_power(prediction, record, self.absolute)))
         power = weighted_power(prediction, record, self.power)
-        ers, fds = self._from_spectra(record, seconds, _relative(power))
+        relative = _relative(power)
+        relative[2] *= _relative(np.array([power[0], self.reaching @ psd]))[1]
+        ers, fds = self._from_spectra(record, seconds, relative)
         if timed := [n for n in self.outputs if name in self.in_time and self.in_time[name][n]]:
             course = prediction.courses[name]
             rate_hz, blocks = course.history(timed)
-            peak, typical = self.oscillators.in_time(blocks, rate_hz, self.band_hz, slope)
+            peak, typical = self.oscillators.in_time(blocks, rate_hz, slope)
             held = self.power @ course.followed.history_psd[:, timed]
             ratios = power[..., timed] / np.maximum(held, 1e-300)
             scales = np.sqrt([ratios[0], np.minimum(ratios[1], 1), np.maximum(ratios[2], 1)])
