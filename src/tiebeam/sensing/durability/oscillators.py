@@ -55,7 +55,9 @@ class Oscillators:
         weights: Floats = np.maximum(integral, 0) * natural_hz ** (order + 1)
         return weights
 
-    def in_time(self, blocks: Iterable[Floats], rate_hz: float, slope: float) -> Floats:
+    def in_time(
+        self, blocks: Iterable[Floats], rate_hz: float, top_hz: float, slope: float
+    ) -> Floats:
         """(2, oscillator, channel): the highest amplitude, and the slope-th root of its mean power.
 
         The amplitude is the response's envelope, so a peak between two samples is not lost.
@@ -68,7 +70,7 @@ class Oscillators:
             length, kept = fft.next_fast_len(len(piece)), slice(margin, len(piece) - margin)
             hz = fft.rfftfreq(length, 1 / rate_hz)
             spectra = fft.rfft(piece - piece.mean(axis=0), length, axis=0).T
-            spectra *= 2 * (hz > 0)
+            spectra *= 2 * ((hz > 0) & (hz <= top_hz))
             spectra = spectra.astype(np.complex64)
             found = np.zeros((2, len(self.natural_hz), len(spectra)))
             for n, natural_hz in enumerate(self.natural_hz):

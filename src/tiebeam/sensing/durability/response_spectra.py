@@ -161,10 +161,15 @@ class _Responder:
             oscillators.moment_weights(*edges_hz, order) * (lines_hz > 0) for order in (0, 2)
         )
         # A resonator at either end also feels what lies beyond it, which may go on for an octave.
+        # A predicted history holds the slow motion, but would overstate the fast at a resonance.
         lower_hz, upper_hz = (own.copy() for own in edges_hz)
+        self.top_hz = np.inf if prediction.is_measurement else float(upper_hz[-1])
         if not prediction.is_measurement:
             lower_hz[0], upper_hz[-1] = lower_hz[0] / 2, upper_hz[-1] * 2
-        self.reaching = oscillators.moment_weights(lower_hz, upper_hz, 0) * (lines_hz > 0)
+        self.both_ends, self.top_end = (
+            oscillators.moment_weights(own, upper_hz, 0) * (lines_hz > 0)
+            for own in (lower_hz, edges_hz[0])
+        )
         # The damper passes force too.
         natural_hz = oscillators.natural_hz[:, None]
         self.absolute = self.power + self.second / (oscillators.q * natural_hz) ** 2
@@ -178,14 +183,18 @@ class _Responder:
         vrs = np.sqrt(worst * _relative(weighted_power(prediction, record, self.absolute)))
         power = weighted_power(prediction, record, self.power)
         relative = _relative(power)
-        relative[2] *= _relative(np.array([power[0], self.reaching @ psd]))[1]
+        _, both_ends, top_end = _relative(
+            np.array([power[0], self.both_ends @ psd, self.top_end @ psd])
+        )
+        relative[2] *= both_ends
         ers, fds = self._from_spectra(record, seconds, relative)
         if timed := [n for n in self.outputs if name in self.in_time and self.in_time[name][n]]:
             course = prediction.courses[name]
             rate_hz, blocks = course.history(timed)
-            peak, typical = self.oscillators.in_time(blocks, rate_hz, slope)
+            peak, typical = self.oscillators.in_time(blocks, rate_hz, self.top_hz, slope)
             held = self.power @ course.followed.history_psd[:, timed]
             ratios = power[..., timed] / np.maximum(held, 1e-300)
+            ratios[2] *= top_end[:, timed]
             scales = np.sqrt([ratios[0], np.minimum(ratios[1], 1), np.maximum(ratios[2], 1)])
             cycles = seconds * self._crossings_hz(psd)[:, timed]
             ers[..., timed], fds[..., timed] = peak * scales, cycles * (typical * scales) ** slope
