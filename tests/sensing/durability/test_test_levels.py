@@ -68,6 +68,14 @@ def test_the_spectra_are_those_of_a_resonator_in_time(shock):
         assert 0.8 < found.fds[0, 0, n, 0] / counted(z_m, 6) < (3 if shock else 1.6)
 
 
+def test_a_resonator_at_the_end_of_the_band_feels_what_lies_beyond(arm, sensor):
+    record = arm.steady(seconds=30)  # its spectrum goes on below the model's 20 Hz
+    timed = sensor.predict(inputs_of(record))
+    truth = counted(displacement(GRAVITY * record.samples[:, 11], RATE_HZ, 20, 10), 4)
+    for prediction in (timed, replace(timed, courses={})):
+        assert response_spectra(prediction, duration_s=30).fds[2, 0, 0, 2] > 0.9 * truth
+
+
 def test_windows_stand_in_for_a_missing_time_history(sensor, road):
     prediction = sensor.predict(inputs_of(road))
     course = replace(prediction.courses["road"], filters=None)
@@ -111,7 +119,7 @@ def test_breakpoints_are_found_again():
     assert 0 <= level.summary()["rms_growth"][0] < 0.02
 
 
-@pytest.mark.parametrize("name", ["level.csv", "level.uff"])
+@pytest.mark.parametrize("name", ["level.csv", "level.uff", "level.npz", "level.mat"])
 def test_a_written_level_is_a_specification_that_its_records_meet(
     arm, sensor, road, tmp_path, name
 ):

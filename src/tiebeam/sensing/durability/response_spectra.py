@@ -8,7 +8,7 @@ import numpy as np
 
 from tiebeam.data.channel import Channel
 from tiebeam.data.units import convert, is_convertible, signal_unit
-from tiebeam.errors import DataError, list_names
+from tiebeam.errors import DataError, list_names, warn
 from tiebeam.sensing.durability.fatigue import check_slope
 from tiebeam.sensing.durability.mission import (
     MISSION,
@@ -157,9 +157,18 @@ class _Responder:
         self.oscillators, self.slope = oscillators, slope
         lines_hz = prediction.frequency_hz.astype(np.float64)
         edges_hz = cell_edges_hz(lines_hz)
-        self.band_hz = np.array([edges_hz[0][lines_hz > 0][0], edges_hz[1][-1]])
         self.power, self.second = (
             oscillators.moment_weights(*edges_hz, order) * (lines_hz > 0) for order in (0, 2)
+        )
+        # A resonator at either end also feels what lies beyond it, which may go on for an octave.
+        # A predicted history holds the slow motion, but would overstate the fast at a resonance.
+        lower_hz, upper_hz = (own.copy() for own in edges_hz)
+        self.top_hz = np.inf if prediction.is_measurement else float(upper_hz[-1])
+        if not prediction.is_measurement:
+            lower_hz[0], upper_hz[-1] = lower_hz[0] / 2, upper_hz[-1] * 2
+        self.both_ends, self.top_end = (
+            oscillators.moment_weights(own, upper_hz, 0) * (lines_hz > 0)
+            for own in (lower_hz, edges_hz[0])
         )
         # The damper passes force too.
         natural_hz = oscillators.natural_hz[:, None]
@@ -173,16 +182,25 @@ class _Responder:
         worst = self.absolute @ (psd * np.array([highest.factor, highest.low, highest.high]))
         vrs = np.sqrt(worst * _relative(weighted_power(prediction, record, self.absolute)))
         power = weighted_power(prediction, record, self.power)
-        ers, fds = self._from_spectra(record, seconds, _relative(power))
+        relative = _relative(power)
+        _, both_ends, top_end = _relative(
+            np.array([power[0], self.both_ends @ psd, self.top_end @ psd])
+        )
+        relative[2] *= both_ends
+        ers, fds = self._from_spectra(record, seconds, relative)
         if timed := [n for n in self.outputs if name in self.in_time and self.in_time[name][n]]:
             course = prediction.courses[name]
             rate_hz, blocks = course.history(timed)
-            peak, typical = self.oscillators.in_time(blocks, rate_hz, self.band_hz, slope)
+            peak, typical = self.oscillators.in_time(blocks, rate_hz, self.top_hz, slope)
             held = self.power @ course.followed.history_psd[:, timed]
             ratios = power[..., timed] / np.maximum(held, 1e-300)
+            ratios[2] *= top_end[:, timed]
             scales = np.sqrt([ratios[0], np.minimum(ratios[1], 1), np.maximum(ratios[2], 1)])
             cycles = seconds * self._crossings_hz(psd)[:, timed]
             ers[..., timed], fds[..., timed] = peak * scales, cycles * (typical * scales) ** slope
+        if (clipped := prediction.clipped(record))[self.outputs].any():
+            warn(f"{prediction.clipping_note(record)} The response has no upper bound.")
+            vrs[2, :, clipped] = ers[2, :, clipped] = fds[2, :, clipped] = np.inf
         return np.array([vrs, ers, fds])[..., self.outputs]
 
     def _crossings_hz(self, psd: Floats) -> Floats:
@@ -195,8 +213,9 @@ class _Responder:
         power, cycles = (self.power @ psd)[None, None], seconds * self._crossings_hz(psd)[None]
         if course and course.can_follow and not course.is_stationary:
             windows, powers, counts = course.followed.predicted, [], []
+            uneven = windows.unevenness(self.slope)
             for run, factors, _ in windows.smoothed():
-                own = factors * psd
+                own = factors * uneven[run] * psd
                 powers.append([self.power @ (own * f) for f in (1, *windows.bounds(run))])
                 counts.append(windows.duration_s[run, None, None] * self._crossings_hz(own))
             power, cycles = np.concatenate(powers, axis=1), np.concatenate(counts)
