@@ -78,7 +78,7 @@ class RecordStream:
             if not (np.abs([low, high]) < _OUT_OF_RANGE).all():
                 self._refuse_holes(block, empty, done)
             for extreme in (low, high):
-                clipped |= _piles_up(block, extreme, low, high)
+                clipped |= piles_up(block, extreme, low, high)
             lowest, highest = np.minimum(lowest, low), np.maximum(highest, high)
             done += len(block)
             yield block
@@ -152,7 +152,7 @@ class RecordStream:
         )
 
 
-def _piles_up(
+def piles_up(
     block: NDArray[np.float64],
     extreme: NDArray[np.float64],
     low: NDArray[np.float64],

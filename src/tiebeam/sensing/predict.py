@@ -158,14 +158,14 @@ def _courses(
     window_s = window_for(lines_hz, window_s)
 
     @cache
-    def filters(alive: Sensors, is_familiar: bool) -> Complexes | None:
-        found = filters_of(model, alive, is_familiar)
+    def filters(alive: Sensors) -> Complexes | None:
+        found = filters_of(model, alive)
         return None if found is None else found[lines]
 
     courses = {}
     for record, (name, verdict) in enumerate(zip(spectra.records, verdicts, strict=True)):
         if name in origins:
-            alive, is_familiar = verdict.alive, not (verdict.novelty or verdict.findings)
+            alive = verdict.alive
             courses[name] = Course(
                 origins[name],
                 window_s,
@@ -174,7 +174,7 @@ def _courses(
                 psd[record],
                 tuple(model.inputs[n] for n in alive),
                 to_psd(readings.db[:, record, list(alive)]),
-                filters(alive, is_familiar) if verdict.phased else None,
+                filters(alive) if verdict.phased else None,
             )
     return courses
 

@@ -209,10 +209,10 @@ class Course:
 
 def _clipped(block: NDArray[np.float64]) -> Flags:
     """(channel,), by the test that warns of it when a record is read."""
-    from tiebeam.io.stream import _piles_up
+    from tiebeam.io.stream import piles_up
 
     low, high = block.min(axis=0), block.max(axis=0)
-    return _piles_up(block, low, low, high) | _piles_up(block, high, low, high)
+    return piles_up(block, low, low, high) | piles_up(block, high, low, high)
 
 
 def _places(wanted: Sequence[Channel], held: Sequence[Channel]) -> list[tuple[int, int] | None]:

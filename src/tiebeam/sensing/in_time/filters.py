@@ -14,7 +14,7 @@ from tiebeam.spectral.line_widths import cell_edges_hz
 _MARGIN_PERIODS = 4  # of the line spacing: the filters have died down by then
 
 
-def filters_of(model: SensorModel, alive: Sensors, is_familiar: bool) -> Complexes | None:
+def filters_of(model: SensorModel, alive: Sensors) -> Complexes | None:
     """(line, input, output): the plain least-squares ones, where the model has them.
 
     Those that were tuned for the PSD are shrunk, and would lower every peak in time.

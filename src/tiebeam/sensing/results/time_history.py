@@ -48,8 +48,8 @@ def predict_time_history(model: SensorModel, recording: Recording) -> Recording:
             "input. Fit a model on the other sensors."
         )
 
-    lines, is_familiar = prediction.frequency_hz, prediction.standing(recording.name) == "yes"
-    filters = filters_of(model, tuple(range(len(model.inputs))), is_familiar)
+    lines = prediction.frequency_hz
+    filters = filters_of(model, tuple(range(len(model.inputs))))
     assert filters is not None
     signals = [
         convert(recording.samples[:, n], facing[n], Channel(c.name, signal_unit(c.unit)), where)
