@@ -17,12 +17,12 @@ from tiebeam.diagnosis.methods.plan import Problem
 _CENTRES_A_CLASS = (3, 6, 12)
 _RIGID, _BENT = 0.08, 0.45
 _LEAST_BLUR, _BLUR = 0.1, 0.7
-_MIXTURE_BELIEF, _NETWORK_BELIEF, _LEAST_BELIEF = 0.6, 0.3, 1e-4
+_BELIEF, _LEAST_BELIEF = 0.55, 1e-4
 # Readings of one structure depend on each other, so more rows than this add no certainty.
 _INDEPENDENT_A_CLASS, _FEWEST_CLASSES, _SAMPLED = 25, 4, 4
 _MOST_SINGLE_STARTS, _SINGLE_SHARE, _MOST_EXCHANGED = 4, 0.85, 5
 _LEAST_TOLERANCE, _BAD_MISFIT = 0.02, 2.5
-_PRIOR_BELIEF, _LOOKS = 1.0, 0.5
+_LOOKS = 0.5
 
 
 class Proposals(NamedTuple):
@@ -64,8 +64,8 @@ def find_rivals(
     # off the whole target lies. Otherwise one class could be stretched over its neighbours.
     looks = mixtures[-1].classify_blurred(target, _LEAST_BLUR + _BLUR * (gaps + gaps.mean()))
     plain, rescaled = proposals or (looks[None], looks[None][:0])
-    belief = _MIXTURE_BELIEF * np.log(looks + _LEAST_BELIEF)
-    belief += _NETWORK_BELIEF / (1 + gaps.mean()) * np.log(plain[0] + _LEAST_BELIEF)
+    belief = np.log(looks + _LEAST_BELIEF) + np.log(plain[0] + _LEAST_BELIEF) / (1 + gaps.mean())
+    belief *= _BELIEF
     is_known = np.isin(known, problem.labels)
     belief[is_known] = np.where(known[is_known, None] == np.arange(count), 0, -np.inf)
     whole = Sample(target, belief, is_known, np.ones(len(target)))
@@ -89,12 +89,13 @@ def find_rivals(
     # The prior favours rivals that leave the rows as they look, if they look like anything.
     kinds, (near, far) = (starts.bends > _RIGID).astype(np.intp), sorted([gaps.mean(), 1])
     likeness = (probabilities[:, ~is_known] * belief[~is_known]).sum(axis=(1, 2)) / len(target)
-    prior = _PRIOR_BELIEF * likeness / far**2 - np.log(proposed[kinds])
-    # Evidence from a model that fits badly says little, unless next to no move was needed.
-    tolerance = _LEAST_TOLERANCE + near * min(misfits[evidence.argmax()] / _BAD_MISFIT, 1)
+    prior = likeness / far**2 - np.log(proposed[kinds])
+    # Evidence says little if the model fits badly, unless next to no move was needed.
+    doubt = near * min(misfits[evidence.argmax()] / _BAD_MISFIT, 1)
+    tolerance = (_LEAST_TOLERANCE + doubt) * np.sqrt(independent / min(len(target), independent))
     weights = softmax(prior + evidence / tolerance)
     classes = np.tensordot(weights, probabilities, 1)
-    classes += _LOOKS * tolerance / far**2 * (looks - classes) * ~is_known[:, None]
+    classes += _LOOKS * doubt / far**2 * (softmax(belief) - classes)
     gap = float(np.sqrt(np.mean(axes.features(residuals[rows]) ** 2)))
     return Rivals(source, fits, kinds > 0, weights, evidence.max(), probabilities, classes, gap)
 
