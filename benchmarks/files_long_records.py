@@ -1,7 +1,8 @@
 """Memory and time of `tiebeam spectra` on 32 channels at 2 kHz, from CSV and from TDMS.
 
-Usage: python benchmarks/files_long_records.py [--minutes 60] [--scratch FOLDER]
+Usage: python benchmarks/files_long_records.py [--minutes 60] [--scratch FOLDER] [--against SRC]
 An hour needs 2.2 GB of disk. Each run is a fresh process, measured by its own CPU time.
+With the source folder of another version, the whole files are read by both in turn, three times.
 """
 
 import argparse
@@ -58,16 +59,17 @@ def write_tdms(path, repeats, segments=None):
             writer.write_segment([ChannelObject("run", n, c, properties) for n, c in channels])
 
 
-def measure(*arguments):
+def measure(*arguments, source=None):
     """CPU seconds and peak megabytes of a Python process on one thread."""
     command = [sys.executable, "-c", LAUNCHER, sys.executable, *map(str, arguments)]
     environment = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    environment |= {"PYTHONPATH": str(source)} if source else {}
     return tuple(map(float, subprocess.check_output(command, env=environment).split()))
 
 
-def measure_tiebeam(path):
+def measure_tiebeam(path, source=None):
     output = path.with_name("spectra.csv")
-    cost = measure("-m", "tiebeam", "spectra", path, "-o", output, "--resolution", 1)
+    cost = measure("-m", "tiebeam", "spectra", path, "-o", output, "--resolution", 1, source=source)
     variance = tiebeam.read_spectra(output).psd[0].sum(axis=0)
     np.testing.assert_allclose(variance, NOISE.var(axis=0), rtol=0.02)  # Parseval
     return cost
@@ -77,6 +79,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=int, default=60)
     parser.add_argument("--scratch", type=Path)
+    parser.add_argument("--against", type=Path)
     arguments = parser.parse_args()
     repeats = 10 * max(1, round(arguments.minutes * 0.6))
     writers = {
@@ -92,7 +95,10 @@ def main():
             short_s, short_mb = measure_tiebeam(path)
             plain_s, plain_mb = measure("-c", PLAIN_SCRIPT, path)
             write(path, repeats)
-            long_s, long_mb = measure_tiebeam(path)
+            sources = [None, arguments.against] * 3 if arguments.against else [None]
+            costs = np.array([measure_tiebeam(path, source) for source in sources])
+            long_s, long_mb = costs[::2].min(axis=0)
+            other = "{:.1f} s, {:.0f} MB".format(*costs[1::2].min(axis=0)) if sources[1:] else ""
             yield (
                 form,
                 f"{path.stat().st_size / 1e9:.1f} GB",
@@ -100,10 +106,12 @@ def main():
                 f"{short_s:.1f} s, {short_mb:.0f} MB",
                 f"{long_s / short_s:.1f}",
                 f"{plain_s:.1f} s, {plain_mb:.0f} MB",
+                other,
             )
             path.unlink()
 
     headings = ["Format", "File", "Whole", "A tenth", "Time ratio", "A tenth, plain script"]
+    headings.append("Whole, other version")
     with tempfile.TemporaryDirectory(dir=arguments.scratch) as folder:
         print_table(f"{repeats / 6:g} minutes of 32 channels at 2 kHz", headings, rows(folder))
 

@@ -4,6 +4,7 @@ Every stretch of 1, 2, 4, ... segments is looked at, in single lines and in grou
 highest power of each size is kept, so memory doesn't grow with the record.
 """
 
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -16,6 +17,7 @@ GROUPS = (1, 4, 16, 64, 256)  # in lines
 LINES_A_VALUE = 2.0  # under a Hann window, this many lines hold one independent value
 _TOLERATED = 10 ** (0.5 / 10)  # a long record shows changes too small to matter
 _ENOUGH_SEGMENTS = 128  # to measure their persistence
+_CACHED_LINES = 1024
 
 
 class LevelScan:
@@ -24,7 +26,8 @@ class LevelScan:
     def __init__(self, frequency_hz: Floats, hop_s: float, nyquist_hz: float) -> None:
         # The lines at either end scatter more than others, and the second holds a segment's mean.
         self._lines = slice(*np.searchsorted(frequency_hz, [0.75 / hop_s, 0.999 * nyquist_hz]))
-        self._persistence = Persistence(frequency_hz[self._lines], hop_s)
+        self._persistence = partial(Persistence, frequency_hz[self._lines], hop_s)
+        self._persistences: list[Persistence] = []  # of a few channels each, to stay in the cache
         self._line_count = len(frequency_hz[self._lines])
         self._count = 0
         self._total: Floats = np.zeros((1, 1))
@@ -35,10 +38,13 @@ class LevelScan:
         """Both are (channel, segment, line)."""
         if not self._line_count:
             return
-        power = power[..., self._lines].astype(np.float32)  # which halves the work
         if self._count < _ENOUGH_SEGMENTS:
-            self._persistence.add(amplitudes[:, : _ENOUGH_SEGMENTS - self._count, self._lines])
-        power = _in_groups(power, np.add)
+            early = amplitudes[:, : _ENOUGH_SEGMENTS - self._count, self._lines]
+            parts = np.array_split(early, min(len(early), 1 + early[:, 0].size // _CACHED_LINES))
+            self._persistences = self._persistences or [self._persistence() for _ in parts]
+            for persistence, part in zip(self._persistences, parts, strict=True):
+                persistence.add(part)
+        power = _in_groups(power[..., self._lines], np.add, np.float32)  # which halves the work
         self._count += power.shape[1]
         self._total = self._total + power.sum(axis=1).astype(np.float64)
         size = 0
@@ -47,11 +53,7 @@ class LevelScan:
                 self._highest.append(power[:, 0])
                 self._unpaired.append(power[:, :0])
             self._highest[size] = np.maximum(self._highest[size], power.max(axis=1))
-            if self._unpaired[size].size:
-                power = np.concatenate([self._unpaired[size], power], axis=1)
-            paired = power.shape[1] // 2 * 2
-            self._unpaired[size] = power[:, paired:].copy()
-            power, size = power[:, 0:paired:2] + power[:, 1:paired:2], size + 1
+            (power, self._unpaired[size]), size = _paired(self._unpaired[size], power), size + 1
 
     def unsteady(self) -> Flags:
         """(channel,), or one False for a record too short to tell.
@@ -64,7 +66,7 @@ class LevelScan:
             return surprise > 0
         total = np.where(self._total > 0, self._total, np.inf)
         by_line = np.nan_to_num(self._total[:, : self._line_count])
-        scatter = self._persistence.scatter()
+        scatter = np.concatenate([own.scatter() for own in self._persistences], axis=1)
         for size, highest in enumerate(self._highest):
             if (usual := _TOLERATED * 2**size / self._count) >= 1:
                 break
@@ -80,13 +82,26 @@ class LevelScan:
         return found
 
 
-def _in_groups(by_line: Floats, combine: np.ufunc) -> Floats:
+def _paired(waiting: Floats, power: Floats) -> tuple[Floats, Floats]:
+    """The sums of stretches two by two, after one that waits, and one that is left to wait."""
+    first = waiting.shape[1]
+    stop = first + (power.shape[1] - first) // 2 * 2
+    sums = np.empty_like(power[:, : (stop + first) // 2])
+    np.add(waiting, power[:, :first], out=sums[:, :first])
+    np.add(power[:, first:stop:2], power[:, first + 1 : stop : 2], out=sums[:, first:])
+    return sums, power[:, stop:].copy()
+
+
+def _in_groups(by_line: Floats, combine: np.ufunc, dtype: type = np.float64) -> Floats:
     """The lines, and then each size of group in turn, along the last axis."""
-    parts = [by_line]
-    for smaller, larger in pairwise(GROUPS):
-        finer, step = parts[-1], larger // smaller
-        parts.append(finer[..., ::step].copy())
+    counts = [-(-by_line.shape[-1] // size) for size in GROUPS]
+    whole = np.empty((*by_line.shape[:-1], sum(counts)), dtype)
+    parts = np.split(whole, np.cumsum(counts)[:-1], axis=-1)
+    parts[0][...] = by_line
+    for (finer, smaller), (coarser, larger) in pairwise(zip(parts, GROUPS, strict=True)):
+        step = larger // smaller
+        coarser[...] = finer[..., ::step]
         for start in range(1, step):  # several times as fast as `reduceat`
-            groups = parts[-1][..., : finer[..., start::step].shape[-1]]
+            groups = coarser[..., : finer[..., start::step].shape[-1]]
             combine(groups, finer[..., start::step], out=groups)
-    return np.concatenate(parts, axis=-1)
+    return whole

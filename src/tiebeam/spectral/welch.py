@@ -1,6 +1,6 @@
 """Welch's estimate of PSDs and cross-spectra: Hann window, half overlap, means removed.
 
-The values are those of `scipy.signal.welch` and `csd`. They are summed here from SciPy's FFT,
+The values are those of `scipy.signal.welch` and `csd`. They are summed here from NumPy's FFT,
 so that a long record can arrive in blocks and one transform serves every pair of channels.
 """
 
@@ -147,7 +147,7 @@ class Segments:
     def __iter__(self) -> Iterator[NDArray[Any]]:
         counted = replace(self._stream, blocks=map(self._counted, self._stream.blocks))
         for segments in _segments(counted, self._length, self._welch):
-            centred = segments - segments.mean(axis=-1, keepdims=True)
+            centred = segments - np.einsum("csn->cs", segments)[..., np.newaxis] / self._length
             centred *= self._window
             yield self._transform(centred)
 
@@ -171,7 +171,8 @@ def stream_spectra(
     cross = np.zeros((lines, channels, channels), complex) if keeps_cross else None
     count = 0
     for amplitudes in segments:
-        powers = amplitudes.real**2 + amplitudes.imag**2
+        powers = amplitudes.real**2
+        powers += amplitudes.imag**2
         power += powers.sum(axis=1)
         if tested:
             scan.add(amplitudes, powers)
@@ -233,9 +234,7 @@ def _transform(
 ) -> Callable[[NDArray[np.float64]], NDArray[Any]]:
     """The Fourier transform of segments at exactly the grid's frequencies."""
     if abs(period - length) < _ON_LINE and lines[-1] <= length // 2:
-        from scipy.fft import rfft
-
-        return lambda segments: rfft(segments)[..., lines[0] : lines[-1] + 1]
+        return lambda segments: np.fft.rfft(segments)[..., lines[0] : lines[-1] + 1]
     # The rate is no whole multiple of the resolution, so the FFT's lines would miss the grid.
     from scipy.signal import ZoomFFT
 
@@ -251,7 +250,9 @@ def _segments(
     batch = max(1, BLOCK_VALUES // (2 * length * len(stream.channels)))
     waiting: list[NDArray[np.float64]] = []
     total = 0
-    for block in stream.checked_blocks():
+    # A table's first block is large, and a copy of it whole would set the peak of memory.
+    rows = batch * hop
+    for block in (b[n : n + rows] for b in stream.checked_blocks() for n in range(0, len(b), rows)):
         waiting.append(block.T)
         total += len(block)
         if sum(part.shape[1] for part in waiting) >= length:

@@ -33,6 +33,7 @@ def read_histories(file: IO[bytes]) -> tuple[dict[str, History], bool]:
     """By path, and whether the last segment was left open in the middle of a chunk."""
     histories: dict[str, History] = defaultdict(History)
     active: dict[str, History] = {}
+    last = None
     size, position, is_unfinished = file.seek(0, os.SEEK_END), 0, False
     while position < size:
         file.seek(position)
@@ -43,9 +44,10 @@ def read_histories(file: IO[bytes]) -> tuple[dict[str, History], bool]:
         end = size if length == _LEFT_OPEN else position + _LEAD_IN + length
         if not position + _LEAD_IN + metadata <= end <= size:
             raise EOFError("its last segment is unfinished")
-        if flags & _HAS_METADATA:
-            active = {} if flags & _NEW_LIST else active
-            _Metadata(file.read(metadata), order).update(histories, active)
+        # Most writers state the same again in every segment, which changes nothing.
+        if flags & _HAS_METADATA and (stated := (flags, file.read(metadata))) != last:
+            active, last = {} if flags & _NEW_LIST else active, stated
+            _Metadata(stated[1], order).update(histories, active)
         chunks = [history.chunk for history in active.values()]
         shared = max((n for _, n, is_shared in chunks if is_shared), default=0)
         if chunk_bytes := shared + sum(n for _, n, is_shared in chunks if not is_shared):
