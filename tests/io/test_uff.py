@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from tiebeam import Channel, DataError, ReadOptions, TiebeamWarning, read_recordings, read_spectra
+from tiebeam.data.units import convert, psd_unit
 
 VALUES = [0.5, 1.25, 2.0, 4.5, 8.0, 0.25, 3.0]  # exact in single precision
 INCHES = (
@@ -198,6 +199,18 @@ def test_the_general_type_and_rotations_follow_dataset_164(uff):
     [record] = read_recordings(uff(MILLIMETRES, *turning))
     assert [channel.unit for channel in record.channels] == ["rad/s2", "Nm"]
     assert record.samples[2].tolist() == [2, 2e-6]
+
+
+@pytest.mark.filterwarnings("ignore:.*in SI units")
+def test_a_general_length_converts_to_lengths_over_any_power_of_time(uff):
+    general = with_axes(function(kind=1, unit="NONE", quantity=1), length_power=1)
+    [channel] = read_recordings(uff(MILLIMETRES, general))[0].channels
+    for unit, expected in {"g": 1 / 9.80665, "mm/s": 1000, "mil": 1 / 25.4e-6}.items():
+        assert convert(1.0, channel, Channel("a", unit), "a") == pytest.approx(expected)
+    psd = Channel("a", psd_unit(channel.unit))
+    assert convert(1.0, psd, Channel("a", "g^2/Hz"), "a") == pytest.approx(9.80665**-2)
+    with pytest.raises(DataError, match="can't be converted"):
+        convert(1.0, channel, Channel("a", "N"), "a")
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from tiebeam.errors import DataError, list_names, warn
 
 _HEADING = re.compile(r"(?P<name>.*\S)\s*\[(?P<unit>[^\[\]]*)\]", re.DOTALL)
 _ELEMENT = re.compile(r"\S\[\d+\]$")  # acc[0] names one element of an array
+_PLACE_OF_A_FEATURE = re.compile(r"(?i)(?: \d+|:| \d+:)(?:[+-]R?[XYZ])?(?=_(?:rms$|band_|peak_))")
 
 
 def name_key(name: str) -> str:
@@ -47,8 +48,12 @@ class Channel:
 
     @property
     def keys(self) -> set[str]:
-        """What it answers to: also its name with its unit, and `deck` for `deck 12+Z`."""
+        """What it answers to: also its name with its unit, and without a point's place.
+
+        So `deck` finds `deck 12+Z`, and `deck_rms` finds `deck 12+Z_rms`.
+        """
         names = [self.name, *[self.heading, f"{self.name} ({self.unit})"] * bool(self.unit)]
+        names.append(_PLACE_OF_A_FEATURE.sub("", self.name))
         if point := Point.parse(self.name):
             names.append(re.sub(r" \d+$", "", point.node))
         return set(map(name_key, names))
@@ -66,7 +71,7 @@ def as_channels(channels: Iterable[Channel | str], source: str) -> tuple[Channel
     return parsed
 
 
-def _positions(channels: Sequence[Channel], names: Iterable[str]) -> dict[str, int]:
+def positions_by_key(channels: Sequence[Channel], names: Iterable[str]) -> dict[str, int]:
     """By key. Where no channel has a name as its own, the only one that answers to it counts."""
     own = {channel.key: n for n, channel in enumerate(channels)}
     if (keys := set(map(name_key, names))) <= own.keys():
@@ -82,7 +87,7 @@ def find_channels(
     channels: Sequence[Channel], names: Iterable[str], source: str, remedy: str
 ) -> list[int]:
     """The position of each name among the channels."""
-    position_by_key = _positions(channels, names := list(names))
+    position_by_key = positions_by_key(channels, names := list(names))
     if missing := [name for name in names if name_key(name) not in position_by_key]:
         raise DataError(
             f"{source} has no channel {list_names(missing)}; it has "
@@ -91,9 +96,24 @@ def find_channels(
     return [position_by_key[name_key(name)] for name in names]
 
 
+def answering(channels: Sequence[Channel], names: Sequence[str], source: str) -> list[int]:
+    """The positions of all channels that answer to one of the names. There must be some."""
+    keys = set(map(name_key, names))
+    if found := [n for n, channel in enumerate(channels) if channel.keys & keys]:
+        return found
+    raise missing_channels(source, names, channels)
+
+
+def missing_channels(source: str, wanted: Iterable[str], found: Iterable[Channel]) -> DataError:
+    return DataError(
+        f"{source} has none of the channels {list_names(wanted)}; it has "
+        f"{list_names(channel.name for channel in found)}. Check the file and the channels' names."
+    )
+
+
 def as_named(channels: Sequence[Channel], names: Sequence[str], source: str) -> tuple[Channel, ...]:
     """The channels, with `deck 12+Z` as `deck` where only that is named."""
-    position_by_key, keys = _positions(channels, names), set(map(name_key, names))
+    position_by_key, keys = positions_by_key(channels, names), set(map(name_key, names))
     new = {
         channels[n].name: name
         for name in names

@@ -13,6 +13,7 @@ from tiebeam.data.channel import Channel
 from tiebeam.data.unit_names import DEFINITIONS, is_decibels, is_known, plain_spelling
 from tiebeam.errors import DataError
 
+OPEN_LENGTH = "m/s^?"  # metres, of a displacement, a velocity or an acceleration
 _SQUARE_PER_HZ = re.compile(r"(?:\((?P<product>.+)\)|(?P<word>[^*/^()]+))\^2/Hz")
 _LEVEL = re.compile(r"dB re\.? *(?P<amount>\d+\.?\d*(?:e-?\d\d?)?) *(?P<unit>.+)", re.IGNORECASE)
 
@@ -75,6 +76,12 @@ def is_psd_unit(unit: str) -> bool:
 def _scale_and_offset(found: str, wanted: str) -> tuple[float, float] | None:
     if plain_spelling(found) == plain_spelling(wanted):
         return 1.0, 0.0
+    if OPEN_LENGTH in found + wanted:
+        lines = (
+            _scale_and_offset(found.replace(OPEN_LENGTH, unit), wanted.replace(OPEN_LENGTH, unit))
+            for unit in ("m/s^2", "m/s", "m")
+        )
+        return next(filter(None, lines), None)
     if is_decibels(found) or is_decibels(wanted):
         return (
             (1.0, 0.0) if found.casefold() == wanted.casefold() else _between_levels(found, wanted)

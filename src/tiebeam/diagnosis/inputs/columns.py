@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from tiebeam.data.channel import Channel
+from tiebeam.data.channel import Channel, as_named, positions_by_key
 from tiebeam.data.observations import Observations
 from tiebeam.data.units import convert
 from tiebeam.diagnosis.arrays import Floats, Mask
@@ -17,9 +17,15 @@ from tiebeam.spectral.feature_names import is_band
 _FAR_IN_RANGES = 100
 
 
+def columns_by_key(table: Observations, channels: Sequence[Channel]) -> dict[str, int]:
+    """Where the table has these channels. `deck_rms` finds a lone `deck 12+Z_rms`."""
+    found = positions_by_key(table.channels, [channel.name for channel in channels])
+    return {channel.key: found[channel.key] for channel in channels if channel.key in found}
+
+
 def select(table: Observations, channels: Sequence[Channel]) -> Floats:
     """A copy (row, channel), matched by name. A channel that the table lacks is all NaN."""
-    column_by_key = {channel.key: column for column, channel in enumerate(table.channels)}
+    column_by_key = columns_by_key(table, channels)
     values = np.full((len(table), len(channels)), np.nan)
     for position, wanted in enumerate(channels):
         if (column := column_by_key.get(wanted.key)) is not None:
@@ -30,11 +36,10 @@ def select(table: Observations, channels: Sequence[Channel]) -> Floats:
 
 def check_same_bands(table: Observations, channels: Sequence[Channel]) -> None:
     """Levels in other bands are no failed sensors, to be filled in from the rest."""
-    found, wanted = (
-        {c.key: c.name for c in own if is_band(c)} for own in (table.channels, channels)
-    )
-    lacking = [name for key, name in wanted.items() if key not in found]
-    others = [name for key, name in found.items() if key not in wanted]
+    found = columns_by_key(table, channels)
+    used = set(found.values())
+    lacking = [c.name for c in channels if is_band(c) and c.key not in found]
+    others = [c.name for n, c in enumerate(table.channels) if is_band(c) and n not in used]
     if lacking and others:
         raise DataError(
             f"{table.source} has levels in other bands than those learned from: '{others[0]}', but "
@@ -57,7 +62,8 @@ def only(table: Observations, channels: Sequence[Channel]) -> Observations:
 def warn_of_unused(tables: Sequence[Observations | None], used: Sequence[Channel]) -> None:
     keys = {channel.key for channel in used}
     for table in filter(None, tables):
-        if unused := [channel.name for channel in table.channels if channel.key not in keys]:
+        named = as_named(table.channels, [channel.name for channel in used], table.source)
+        if unused := [channel.name for channel in named if channel.key not in keys]:
             warn(
                 f"{table.source}: {list_names(unused)} not used, being no sensor or condition of "
                 f"the model. A condition is named with {option('environment')} at the fit."
@@ -67,7 +73,8 @@ def warn_of_unused(tables: Sequence[Observations | None], used: Sequence[Channel
 def check_same_scale(table: Observations, source: Observations, also_with_units: bool) -> None:
     """Refuse readings that are, in most columns, of another order than any in the source."""
     middles = pd.DataFrame(select(table, source.channels)).median().to_numpy()
-    unit_by_key = {channel.key: channel.unit for channel in table.channels}
+    found = columns_by_key(table, source.channels)
+    unit_by_key = {key: table.channels[column].unit for key, column in found.items()}
     is_open = [also_with_units or not unit_by_key.get(c.key) for c in source.channels]
     reach = _FAR_IN_RANGES * np.ptp(source.features, axis=0)
     is_far = (abs(middles - source.features.mean(axis=0)) > reach) & (reach > 0) & is_open

@@ -15,7 +15,7 @@ from tiebeam.data.join import join_spectra
 from tiebeam.data.recording import Recording
 from tiebeam.data.spectra import Spectra, same_lines
 from tiebeam.data.unit_names import is_decibels, plain_spelling
-from tiebeam.data.units import is_convertible, is_psd_unit, psd_unit
+from tiebeam.data.units import OPEN_LENGTH, is_convertible, is_psd_unit, psd_unit
 from tiebeam.errors import DataError
 from tiebeam.io.formats.parts import choose_part
 from tiebeam.io.formats.uff_datasets import SIX_DIGITS, Function, read_datasets
@@ -200,7 +200,7 @@ def _time_record(
 
 def _si_unit(function: Function, name: str, notes: list[str]) -> tuple[str | None, float]:
     unit, factor = si_unit(function)
-    if unit is None and factor != 1:
+    if unit == OPEN_LENGTH or (unit is None and factor != 1):
         state = option("rename", [f"{name}={name} [m/s2]"])
         notes.append(
             f"{function.source}: '{name}' is now in SI units, but the file gives no power of time. "

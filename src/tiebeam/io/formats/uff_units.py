@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tiebeam.data.channel import Channel
 from tiebeam.data.unit_names import is_known
-from tiebeam.data.units import convert
+from tiebeam.data.units import OPEN_LENGTH, convert
 from tiebeam.errors import DataError
 from tiebeam.io.formats.uff_datasets import Function
 from tiebeam.io.tables.headings import bare_unit
@@ -27,6 +27,8 @@ _SI_UNITS = {
     15: (("Pa", -2, 1), ("N/m", -1, 1)),
     16: (("kg", -1, 1), ("kg*m2", 1, 1)),
 }
+# By the stated powers of length, force and temperature.
+_GENERAL_UNITS = {(1, 0, 0): OPEN_LENGTH, (0, 1, 0): "N", (-2, 1, 0): "Pa", (1, 1, 0): "Nm"}
 _GENERAL, _TEMPERATURE = 1, 5
 _TEMPERATURE_UNITS = {(1.0, 0): "K", (1.0, 273): "degC", (1.8, 460): "degF"}  # by factor and offset
 _AXIS_UNITS = {17: "s", 18: "Hz", 19: "rpm"}
@@ -61,7 +63,8 @@ def si_unit(function: Function) -> tuple[str | None, float]:
         # A PSD's own powers are even, and twice its signal's, unless dataset 1858 squares them.
         is_squared = header["func_type"] in (2, 3, 9) and not any(power % 2 for power in stated)
         halve = is_squared and function.qualifiers.ordinate < 2
-        unit, powers = None, [power // 2 if halve else power for power in stated]
+        powers = [power // 2 if halve else power for power in stated]
+        unit = _GENERAL_UNITS.get((powers[0], powers[1], powers[2]))
     return unit, 1 / math.prod(f**power for f, power in zip(system, powers, strict=False))
 
 
