@@ -315,9 +315,18 @@ def test_a_unit_does_not_depend_on_other_channels(text_file):
         read_spectra(text_file("Freq (Hz),pickup (V AC)\n10,0.5\n20,0.1\n"))
 
 
-def test_three_decimal_commas_between_semicolons(text_file):
-    found = read_observations(text_file("f1;f2\n2,301;17,100\n2,310;17,095\n"))
-    assert found.features.tolist() == [[2.301, 17.1], [2.31, 17.095]]
+def test_three_digits_after_every_comma_between_semicolons(text_file):
+    path = text_file("f1;f2\n2,301;17,100\n2,310;17,095\n")
+    with pytest.raises(DataError, match="decimals or thousands"):
+        read_observations(path)
+    for decimal, first in (("comma", 2.301), ("point", 2301)):
+        assert read_observations(path, ReadOptions(decimal=decimal)).features[0, 0] == first
+
+
+@pytest.mark.filterwarnings("ignore:.*left out the empty row")
+def test_the_row_of_names_may_come_again(text_file):
+    found = read_observations(text_file("Rig\na,b\n1,2\na,b\n3,4\n"))
+    assert found.features.tolist() == [[1, 2], [3, 4]]
 
 
 def test_files_joined_with_their_headers(text_file):

@@ -1,11 +1,16 @@
 """Marks of failure, beside shocks, steps and tones, which are none."""
 
+import re
+from ast import literal_eval
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from tiebeam import (
     DataError,
+    ReadOptions,
     Recording,
     TiebeamWarning,
     read_observations,
@@ -23,9 +28,9 @@ MARKS = [7999, 9999, 32767, -32768, -999.9, 2**31 - 1, -(2**31), 3276.7, 8888, 1
 
 @pytest.fixture
 def observed(tmp_path):
-    def read(values):
+    def read(values, missing=()):
         pd.DataFrame({"a": values}).to_csv(tmp_path / "a.csv", index=False)
-        return read_observations(tmp_path / "a.csv").features[:, 0]
+        return read_observations(tmp_path / "a.csv", ReadOptions(missing=missing)).features[:, 0]
 
     return read
 
@@ -45,7 +50,13 @@ def test_a_mark_among_observations_is_a_gap(observed, mark, rows):
 
 
 @pytest.mark.parametrize(
-    ("rows", "marks"), [([3, 4, 90], [9999, -9999, 7999]), (slice(40, None), 7999), ([-1], -999.9)]
+    ("rows", "marks"),
+    [
+        ([3, 4, 90], [9999, -9999, 7999]),
+        (slice(40, None), 7999),
+        (slice(None), 7999),
+        ([-1], -999.9),
+    ],
 )
 def test_several_marks_and_a_sensor_that_stays_dead(observed, rows, marks):
     with pytest.warns(TiebeamWarning, match="out of range"):
@@ -58,14 +69,25 @@ def test_several_marks_and_a_sensor_that_stays_dead(observed, rows, marks):
     [
         changed(STRAIN, slice(200, None), STRAIN[200:] + 5000),
         changed(STRAIN, slice(398, None), STRAIN[398:] + 5000),
-        changed(STRAIN, [-1], 5000),
-        changed(STRAIN, slice(395, None), 5000),
+        changed(STRAIN, [-1], 5012.3),
+        changed(STRAIN, slice(395, None), 5012),
+        changed((12 + 3 * NOISE).round(), [50], 437),
         changed(abs(NOISE) * 1e-3, [50], 0.4371),
         changed(500 + NOISE, [0, 70, 71], 0),
         changed(np.arange(400) % 3.0, [50, 90], 100),
         changed(990 + 5 * NOISE, [50], 999.9),
     ],
-    ids=["step", "new step", "last", "coarse step", "storm", "off", "settings", "pressure"],
+    ids=[
+        "step",
+        "new step",
+        "last",
+        "coarse step",
+        "spike",
+        "storm",
+        "off",
+        "settings",
+        "pressure",
+    ],
 )
 def test_what_structures_do_is_no_mark(observed, values):
     np.testing.assert_array_equal(observed(values), values)
@@ -87,7 +109,7 @@ def test_a_mark_in_a_record_is_refused(tmp_path, suffix, mark):
         [700, 1000, 700],
         [1000, -1000],
         [1000, 300],
-        [999, -600, 350, -200, 100, -40, 10],
+        [987, -600, 350, -200, 100, -40, 10],
     ],
 )
 def test_a_shock_is_no_mark(tmp_path, shock):
@@ -96,18 +118,54 @@ def test_a_shock_is_no_mark(tmp_path, shock):
     np.testing.assert_array_equal(read_recordings(tmp_path / "a.csv")[0].samples[:, 0], values)
 
 
+def test_a_spike_in_a_sine_of_few_values_is_refused(tmp_path):
+    values = changed(np.sin(np.arange(640) * np.pi / 4).round(6), [70], 4321.5)
+    write_recording(Recording(values[:, None], 64, ["a"]), tmp_path / "a.csv")
+    with pytest.raises(DataError, match=r"row 72.* is out of range"):
+        read_recordings(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize("period", [4, 8, 16, 20, 64])
+@pytest.mark.parametrize("amplitude", [1, 9.81, 1000])
+def test_a_sine_whose_zeros_are_rounding_errors(tmp_path, period, amplitude):
+    values = [float(f"{x:.5g}") for x in amplitude * np.sin(np.arange(256) * 2 * np.pi / period)]
+    write_recording(Recording(np.c_[values], 64, ["a"]), tmp_path / "a.csv")
+    assert read_recordings(tmp_path / "a.csv")[0].samples[:, 0].tolist() == values
+
+
 def test_a_tone_is_no_mark(tmp_path):
     psd = changed(1e-6 * NOISE**2, [100], 250)
     pd.DataFrame({"f": np.arange(400), "a": psd}).to_csv(tmp_path / "a.csv", index=False)
     assert read_spectra(tmp_path / "a.csv").psd.max() == 250
 
 
-@pytest.mark.parametrize("marks", [[888.8], [-273.15], [8888, 7777], [-999.9, 500]])
-def test_marks_that_no_list_holds(observed, marks):
-    rows = [50, 90][: len(marks)]
+@pytest.mark.parametrize(
+    ("rows", "marks"),
+    [([50], -99), ([50], -99.9), ([50, 90], [8888, 7777]), ([5, 50, 90], -273.15)],
+)
+def test_marks_that_are_near_or_that_no_list_holds(observed, rows, marks):
     with pytest.warns(TiebeamWarning, match="out of range"):
-        found = observed(changed(STRAIN + 120, rows, marks))
+        found = observed(changed(STRAIN + 120, rows, marks).round(2))
     np.testing.assert_allclose(found, changed(STRAIN + 120, rows, np.nan))
+
+
+@pytest.mark.parametrize(("row", "value"), [(50, 500), (50, -273.15), (-1, 5000)])
+def test_a_value_that_may_be_either_is_refused_with_both_ways_through(observed, row, value):
+    values = changed((STRAIN + 120).round(1), [row, 7], [value, -999.9])
+    with pytest.raises(DataError, match="may be a logger's mark or a true reading") as refusal:
+        observed(values)
+    as_mark, as_reading = map(literal_eval, re.findall(r"missing=(\[.*?\])", str(refusal.value)))
+    with pytest.warns(TiebeamWarning, match="-999.9"):
+        np.testing.assert_array_equal(observed(values, as_mark), changed(values, [row, 7], np.nan))
+    np.testing.assert_array_equal(observed(values, as_reading), changed(values, [7], np.nan))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_true_spike_is_never_emptied(observed, seed):
+    generator = np.random.default_rng(seed)
+    values = changed(12 + 3 * generator.normal(size=200), [50], 10 ** generator.uniform(2, 4))
+    with suppress(DataError):
+        np.testing.assert_array_equal(observed(values.round(seed % 3)), values.round(seed % 3))
 
 
 CRACK = changed((0.2 + 0.01 * NOISE).round(2), [398, 399], 350)
@@ -121,7 +179,7 @@ HOURS = np.arange(400)
         {"a": CRACK[::-1], "time": HOURS[::-1]},
         {"a": np.roll(CRACK, 9), "label": np.roll(CRACK > 1, 9).astype(int)},
         {"a": changed(STRAIN, [50], 400.3), "b": changed(STRAIN, [50], -720.6)},
-        {"a": changed(abs(NOISE) * 1e-4, [50], 4.312)},
+        {"a": changed(abs(NOISE) * 1e-4, [50], 0.4312)},
         {"a": changed(3 + 0.1 * NOISE, [50], 150.238411)},
         {"a": [0, 2999] * 9, "b": [1999] * 18},
     ],
@@ -143,5 +201,7 @@ def test_a_blow_of_one_sample_is_told_by_its_response(tmp_path):
 def test_a_dataframe_gets_remedies_that_apply_to_it():
     _, [note] = observations_from_frame(pd.DataFrame({"a": changed(STRAIN, [5], 7999)}), "X")
     assert "`tiebeam.Observations` in place of the DataFrame" in note
+    with pytest.raises(DataError, match="in place of the DataFrame"):
+        observations_from_frame(pd.DataFrame({"a": changed(STRAIN, [5], 5000)}), "X")
     with pytest.raises(DataError, match="Delete such rows"):
         observations_from_frame(pd.DataFrame({"group": ["w", "w", "Mean"], "a": [1, 3, 2]}), "X")

@@ -29,8 +29,8 @@ def saved(seed):
     values = generator.uniform(low, high, (len(times), 2)).round(decimals)
     decimal, thousands = choose([".,", ",.", ".'", ", ", (".", ""), (",", "")])
     separator, day, clock = choose(",;\t|"), choose(DAYS), choose(CLOCKS)
-    # Points between commas, and commas between semicolons, are decimal unless hundreds tell.
-    if separator + thousands in (",.", ";,") and not decimals and (values >= 1000).all():
+    # Points between commas are decimal, as in tiebeam's own tables, unless hundreds tell.
+    if separator + thousands == ",." and not decimals and (values >= 1000).all():
         thousands = ""
     marks = str.maketrans({".": decimal, ",": thousands})
     body = [

@@ -111,7 +111,7 @@ def test_the_date_beside_a_time_is_kept(text_file, rows, expected):
 
 
 def test_numbers_beside_a_date_must_run_on(text_file):
-    with pytest.raises(DataError, match="'time' that begin again with each 'date'"):
+    with pytest.raises(DataError, match="times that begin again with each date"):
         read_observations(text_file("date,time,a\n2024-03-01,10,1\n2024-03-02,9,2\n"))
     with pytest.warns(TiebeamWarning, match="left out 'date'"):
         table = read_observations(text_file("date,time,a\n2024-03-02,33,1\n2024-03-01,10,2\n"))

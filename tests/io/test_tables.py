@@ -69,7 +69,7 @@ def test_each_way_of_saving_gives_the_same_spectra(text_file, form):
         ("2.5,4", "-2.5,4", "row 3, column 'a' is -2.5. A PSD is never negative"),
         ("6,8.5\n", "6", "row 5 .* has 3 cells, but the header has 4"),
         ("2.5,4", "2,5,4", "row 3, column 5 holds '4' but has no heading|row 2 .* 4 cells"),
-        ("r1,1,", "r1,0.5,", "rows 2 and 3 both give record 'r1' at 0.5 Hz"),
+        ("r1,1,", "r1,0.5,", "row 3, .* gives its record at 0.5 again"),
         ("r2,1,6,8.5\n", "", "record 'r2' has no line at 1 Hz"),
         ("r2,1,", ",1,", "row 5, column 'record' is empty"),
         (",b\n", ",A\n", "more than one channel named 'a', 'A'"),
@@ -221,7 +221,7 @@ def test_one_wrong_time_does_not_turn_the_column_to_text(text_file, good):
 
 
 def test_summary_rows_and_duplicates_are_named(text_file):
-    with pytest.raises(DataError, match="row 4 holds 'Total'"):
+    with pytest.raises(DataError, match=r"row 4 looks like a summary .*Total"):
         read_observations(text_file("group,a\nx,1\ny,2\nTotal,3\n"))
     with pytest.warns(TiebeamWarning, match="row 4 repeats an earlier row"):
         assert len(read_observations(text_file("time,a\n1,5\n2,5\n1,5\n"))) == 3

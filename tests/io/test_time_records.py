@@ -57,7 +57,7 @@ def test_one_lost_sample_is_found(record, lost, rate_hz, decimals):
 def test_repeated_times_and_a_change_of_rate_are_refused(record):
     with pytest.raises(DataError, match=r"row 5 repeats the time 0.2 s"):
         record([0, 0.1, 0.2, 0.2, 0.3, 0.4])
-    with pytest.raises(DataError, match="rows 2 and 5 have the same time"):
+    with pytest.raises(DataError, match=r"row 5, .* has the same time"):
         record([0, 0.1, 0.2, 0, 0.1, 0.2])
     with pytest.raises(DataError, match="jumps in time"):
         record(np.cumsum([0.01] * 100 + [0.012] * 100))

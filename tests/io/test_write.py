@@ -14,6 +14,7 @@ from hypothesis.extra.numpy import arrays
 from tiebeam import (
     Channel,
     Observations,
+    ReadOptions,
     Recording,
     SettingsError,
     Spectra,
@@ -78,7 +79,7 @@ def test_spectra_come_back_as_written(tmp_path_factory, suffix, psd, names, reco
 def test_recordings_come_back_as_written(tmp_path_factory, suffix, samples, rate):
     path = tmp_path_factory.mktemp("out") / f"run{suffix}"
     write_recording(Recording(samples, rate, ("a [g]",), "run"), path)
-    [found] = read_recordings(path)
+    [found] = read_recordings(path, ReadOptions(missing="nothing"))  # any number may be drawn
     assert (found.name, found.sample_rate_hz, found.channels) == ("run", rate, (Channel("a", "g"),))
     np.testing.assert_allclose(found.samples, samples, rtol=TOLERANCE[suffix])
 

@@ -14,16 +14,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tiebeam.data.channel import as_channels, name_key
+from tiebeam.data.channel import answering, as_channels
 from tiebeam.data.observations import Observations
 from tiebeam.data.spectra import Spectra
 from tiebeam.data.unit_names import plain_spelling
 from tiebeam.errors import DataError, TiebeamError, list_names
 from tiebeam.io.atomic import PathLike
-from tiebeam.io.marks import Kind as Kind
+from tiebeam.io.mark_odds import Kind as Kind
 from tiebeam.io.marks import without_marks
 from tiebeam.io.model_file.signature import holds_model
-from tiebeam.io.naming import kept, named_blocks, renamed
+from tiebeam.io.naming import kept, named_blocks, renamed, with_channels
 from tiebeam.io.options import ReadOptions
 from tiebeam.io.resample import resampled
 from tiebeam.io.stream import RecordStream
@@ -34,7 +34,7 @@ from tiebeam.io.tables.as_spectra import as_spectra, check_psd_units, frequency_
 from tiebeam.io.tables.headings import Role
 from tiebeam.io.tables.sampling import agreed_rate_hz
 from tiebeam.io.tables.summaries import without_summaries
-from tiebeam.io.tables.table import Table, join_blocks, missing_channels
+from tiebeam.io.tables.table import Table, join_blocks
 from tiebeam.io.tables.times import read_times
 from tiebeam.io.zipped import archive_of, list_members, unpack
 
@@ -177,13 +177,11 @@ class DataFile:
         if isinstance(self.found, Spectra):
             if wanted is None:
                 return self.found
-            keys = set(map(name_key, wanted))
-            if names := [channel.name for channel in self.found.channels if channel.keys & keys]:
-                return self.found.select_channels(names)
-            raise missing_channels(str(self.path), wanted, self.found.channels)
-        if self.head is None or (axis := frequency_column(self.head)) is None:
+            columns = answering(self.found.channels, wanted, str(self.path))
+            return self.found.select_channels([self.found.channels[n].name for n in columns])
+        if (axis := frequency_column(table := with_channels(self.table(), wanted))) is None:
             raise DataError(f"{self.path} has no frequency column. Name it `frequency_hz`.")
-        spectra, notes = as_spectra(self.table(), axis, record_name(self.path), wanted)
+        spectra, notes = as_spectra(table, axis, record_name(self.path))
         self.notes.extend(notes)
         return spectra
 
@@ -193,7 +191,8 @@ class DataFile:
         if isinstance(self.found, list):
             streams = [stream.keep_channels(wanted) for stream in self.found]
         else:
-            streams = as_records(self.found, record_name(self.path), self.notes, wanted)
+            blocks = (with_channels(block, wanted) for block in self.found)
+            streams = as_records(blocks, record_name(self.path), self.notes)
         streams = [replace(stream, notes=self.notes) for stream in streams]
         if rate_hz := self.options.resample:
             return [piece for stream in streams for piece in resampled(stream, rate_hz)]

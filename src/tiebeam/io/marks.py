@@ -1,37 +1,27 @@
-"""Numbers that a logger writes in place of a reading, told from readings by their isolation.
-
-A mark is one value with nothing near it, in size, in time or in other channels. A shock rises
-and falls through other values and shakes other sensors, and damage doesn't go away again.
-"""
+"""Numbers that a logger writes in place of a reading: found, and then emptied or refused."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from tiebeam.errors import DataError
+from tiebeam.io.mark_odds import Kind, Suspect, Values, is_code, mark_odds
 from tiebeam.io.options import NO_MARKS, ReadOptions
 from tiebeam.option_names import option, rounded
 
-Kind = Literal["spectra", "records", "observations"]
-Values = NDArray[np.float64]
 Keys = Sequence[NDArray[Any] | None]  # of observations: the times, then what tells series apart
+# Odds of a mark. Between these the file leaves both readings open, and the user is asked.
+_DOUBTFUL, _SURE = 0.1, 30
 _OVERLOAD = 1e36  # instruments write 9.9e37, the largest float32 or an infinity
-# The gap that makes a mark, in ranges of the channel's other values. The less a number looks as
-# if it was measured, the less it takes. One odd observation may be a storm, unlike one sample.
-_GAP_OF_A_CODE, _GAP, _GAP_OF_A_MEASURED_NUMBER = 1, 10, 1000
-_FEWEST_LEVELS = 5  # fewer distinct values are states or settings, and have no range to go by
-_MOST_SHARE = 0.2
-_SMALLEST_CODE = 99
-_SCREENED = 128
-_FULL_SCALES = {
-    f"{2**bits - less:.6e}"[:8] for bits in (15, 16, 23, 24, 31, 32, 63) for less in (0, 1)
-}
+_ROUNDING = 1e-9  # of a channel's reach
+# These bound the work.
+_SAMPLED_ROWS, _MOST_SUSPECTS, _ROWS_LOOKED_AT, _CHANNELS_BESIDE = 256, 4, 16, 32
 
 
 def without_marks(
@@ -45,34 +35,45 @@ def without_marks(
 ) -> Values:
     """As (row, channel), with NaN for named marks. Others are gaps where gaps can be borne."""
     values = np.array(columns, np.float64, order="C")
-    for named in _numbers(options.missing):
-        values[np.isclose(values, named, rtol=1e-7, atol=0)] = np.nan
-    readings = _Readings(values, kind, keys)
-    found = [np.isinf(v) if NO_MARKS in options.missing else readings.marks(v) for v in values]
-    for column, (own, marked) in enumerate(zip(values, found, strict=True)):
-        if marked is None or not marked.any():
-            continue
-        first = int(marked.argmax())
-        said = f"{locate(first, column)} is out of range ({own[first]:.10g}), as a logger's mark is"
-        keep = f" Give {option('missing', NO_MARKS)} if it is a reading."
-        keep *= bool(np.isfinite(own[first]))
-        if kind == "spectra":
-            named_here = option("missing", [f"{own[first]:.10g}"])
-            raise DataError(f"{said}. Give {named_here} to count it as empty.{keep}")
-        if kind == "records" and not options.resample:
-            fill = option("resample", rounded(rate_hz))
-            raise DataError(f"{said}. Give {fill} to fill it.{keep}")
-        notes.append(f"{said}. Such cells count as empty ({marked.sum()} in this column).{keep}")
-        own[marked] = np.nan
-    return values.T
-
-
-def _numbers(named: Sequence[str | float]) -> list[float]:
-    numbers = []
-    for mark in named:
+    for named in options.missing:
         with suppress(ValueError):
-            numbers.append(float(mark))
-    return numbers
+            values[np.isclose(values, float(named), rtol=1e-7, atol=0)] = np.nan
+    readings = _Readings(values, kind, keys)
+    found = {
+        (column, value): odds
+        for column in readings.with_far_values()
+        for value, odds in readings.odds(column).items()
+        if NO_MARKS not in options.missing or np.isinf(value)
+    }
+
+    def place(column: int, value: float) -> str:
+        return locate(int((values[column] == value).argmax()), column)
+
+    def naming(marks: Sequence[float], *more: str) -> str:
+        named = [*map(str, options.missing), *(f"{mark:.10g}" for mark in marks), *more]
+        return option("missing", list(dict.fromkeys(named)))
+
+    sure = {cell: odds for cell, odds in found.items() if odds >= _SURE}
+    fill = option("resample", rounded(rate_hz)) * (kind == "records" and not options.resample)
+    if doubtful := [cell for cell in found if cell not in sure]:
+        column, value = doubtful[0]
+        raise DataError(
+            f"{place(column, value)} is out of range ({value:.10g}), and may be a logger's mark or "
+            f"a true reading. Give {naming([value])}{fill and ' and '}{fill} for a mark, or "
+            f"{naming([mark for _, mark in sure], NO_MARKS)} for a reading."
+        )
+    for column, value in sure:
+        said = f"{place(column, value)} is out of range ({value:.10g}), as a logger's mark is"
+        others = naming([mark for _, mark in sure if mark != value], NO_MARKS)
+        keep = f" Give {others} if it is a reading." * bool(np.isfinite(value))
+        if kind == "spectra":
+            raise DataError(f"{said}. Give {naming([value])} to count it as empty.{keep}")
+        if fill:
+            raise DataError(f"{said}. Give {fill} to fill it.{keep}")
+        marked = values[column] == value
+        notes.append(f"{said}. Such cells count as empty ({marked.sum()} in this column).{keep}")
+        values[column, marked] = np.nan
+    return values.T
 
 
 @dataclass(frozen=True)
@@ -81,64 +82,93 @@ class _Readings:
     kind: Kind
     keys: Keys
 
-    def marks(self, values: Values) -> NDArray[np.bool_] | None:
-        low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-        floor, ceiling = _bounds(values)
-        if np.isnan(low) or not (_is_code(low) or _is_code(high) or low < floor or high > ceiling):
-            return None
-        levels = np.unique(values[np.abs(values) < _OVERLOAD])
-        codes = _far_codes(levels)
-        marked = (np.abs(values) >= _OVERLOAD) | np.isin(values, codes)
-        levels = np.setdiff1d(levels, codes, assume_unique=True)
-        if self.kind == "spectra" or len(levels) < _FEWEST_LEVELS + 2:  # a tone stands alone
-            return marked
-        # Whole numbers beyond all fractions are set aside together, or 8888 would hide 7777.
-        fractions = np.flatnonzero(levels % 1)
-        start, stop = fractions[[0, -1]] if len(fractions) > len(levels) / 2 else (0, len(levels))
-        start, stop = max(start, 1), min(stop + 1, len(levels) - 1)
-        values = np.where(marked, np.nan, values)
-        for end in np.r_[levels[:start], levels[stop:]]:
-            if self._is_isolated(values, end, levels[start:stop]):
-                marked |= values == end
-        return marked
+    def with_far_values(self) -> list[int]:
+        ends = np.array([(own.min(), own.max()) for own in self.values]).T  # each while in cache
+        holed = self.values[has_holes := np.isnan(ends[0])]  # these take twice as long
+        ends[:, has_holes] = np.fmin.reduce(holed, axis=1), np.fmax.reduce(holed, axis=1)
+        return [
+            *map(int, np.flatnonzero((ends[0] < self._fences[0]) | (ends[1] > self._fences[1])))
+        ]
 
-    def _is_isolated(self, values: Values, end: float, inner: Values) -> bool:
-        """Whether this channel alone jumps to the value from its usual range, and straight back."""
-        gap = max(inner[0] - end, end - inner[-1])
-        # Zero is a true reading of whatever is switched off.
-        if end == 0 or gap <= _GAP * np.ptp(inner):
-            return False
-        rows, series = (a[np.isfinite(values[self._order[0]])] for a in self._order)
-        is_end, runs_on = (ordered := values[rows]) == end, np.diff(series) == 0
-        returns = np.flatnonzero(is_end[:-1] & ~is_end[1:] & runs_on) + 1
-        beside = np.r_[returns, np.flatnonzero(~is_end[:-1] & is_end[1:] & runs_on)]
-        if is_end.sum() > max(3, _MOST_SHARE * len(values)):
-            return False
-        if self.kind == "observations":
-            is_large = abs(end) >= _SMALLEST_CODE
-            is_short = float(f"{end:.6g}" if is_large else f"{end:.0f}") == end
-            is_chosen = is_short or _ends_in_nines(end) or len(returns) > 1
-            is_absurd = is_large and gap > _GAP_OF_A_MEASURED_NUMBER * np.ptp(inner)
-            # Until ordinary readings follow, it may be damage.
-            if not (len(returns) and (is_chosen or is_absurd)):
-                return False
-        rest = np.delete(ordered, beside)
-        rest = np.r_[np.median(inner), rest[(rest >= inner[0]) & (rest <= inner[-1])]]
-        if (np.abs(ordered[beside] - (rest.min() + rest.max()) / 2) > 2 * np.ptp(rest)).any():
-            return False
-        return not self._moves_others(end, rows[is_end])
+    def odds(self, column: int) -> dict[float, float]:
+        """The channel's numbers that may be marks, each with its odds."""
+        values, (floor, ceiling) = self.values[column], self._fences[:, column]
+        # A computed sine's zeros are 1e-16 or so, which would pass for a channel's whole range.
+        values = np.where(np.abs(values) < _ROUNDING * self._usual[1, column], 0, values)
+        levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+        overloads = np.abs(levels) >= _OVERLOAD
+        certain = dict.fromkeys(levels[overloads].tolist(), np.inf)
+        levels, counts = levels[~overloads], counts[~overloads]
+        others = max(len(levels) - 1, 1)
+        # First as if all were against them, which clears most without a look at their rows.
+        outlying = _outlying(levels, floor, ceiling)
+        suspects = {n: Suspect(levels[n], others, counts[n], counts[n] + 1) for n in outlying}
+        left = self._weigh(suspects, levels, counts)
+        odds = self._weigh({n: self._in_place(column, suspects[n]) for n in left}, levels, counts)
+        return certain | {float(levels[n]): own for n, own in odds.items()}
 
-    def _moves_others(self, end: float, rows: NDArray[np.intp]) -> bool:
-        """Whether another channel is far out too each time, with a number of its own."""
-        floors, ceilings = self._all_bounds
-        found = self.values[:, rows]
-        is_far = ((found < floors) | (found > ceilings)) & (floors < ceilings)
-        is_far &= np.abs(found) != abs(end)
-        return all(not all(map(_is_code, v[far])) for v, far in zip(found.T, is_far.T, strict=True))
+    def _weigh(
+        self, suspects: dict[int, Suspect], levels: Values, counts: NDArray[np.intp]
+    ) -> dict[int, float]:
+        """All are set aside together, or 9999 would hide 7999. Those cleared join the others."""
+        if not suspects:
+            return {}
+        others = np.delete(levels, list(suspects)), np.delete(counts, list(suspects))
+        odds = {n: mark_odds(s, *others, self.kind, len(self.values)) for n, s in suspects.items()}
+        if not (cleared := [n for n in odds if odds[n] < _DOUBTFUL]):
+            return odds
+        # The nearer half first, as they show the range by which the farther ones are judged.
+        cleared.sort(key=lambda n: abs(n - (len(levels) - 1) / 2))
+        left = {n: suspects[n] for n in odds if n not in cleared[: (len(cleared) + 1) // 2]}
+        return self._weigh(left, levels, counts)
+
+    def _in_place(self, column: int, suspect: Suspect) -> Suspect:
+        """With what its rows show."""
+        value, (order, series) = suspect.value, self._order
+        own = self.values[column, order]
+        if (empty := np.isnan(own)).any():
+            own, order, series = own[~empty], order[~empty], series[~empty]
+        at = np.flatnonzero(own == value)
+        visits = 1 + int(((np.diff(at) > 1) | (np.diff(series[at]) != 0)).sum())
+        at = at[:_ROWS_LOOKED_AT]
+        steps = np.clip([at - 1, at + 1], 0, len(own) - 1)
+        in_time = np.where(series[steps] == series[at], own[steps], np.nan)
+        first = max(column - _CHANNELS_BESIDE, 0)
+        beside = np.r_[first:column, column + 1 : min(column + _CHANNELS_BESIDE, len(self.values))]
+        in_row = self.values[np.ix_(beside, order[at])]
+        found = np.r_[in_time, in_row]
+        centre, reach = self._usual[:, np.r_[column, column, beside]]
+        is_own_number = (found != value) & (np.abs(found) < _OVERLOAD)
+        heights = np.where(is_own_number, np.abs(found - centre) / reach, 0)
+        heights[np.isin(found, [*filter(is_code, set(found[heights > 2]))])] = 0
+        height = max(abs(value - centre[0, 0]) / reach[0, 0], 1)
+        company = float(np.median(heights.max(axis=0)))
+        visits += bool((in_row == value).any())
+        return replace(suspect, visits=visits, height=height, company=company)
 
     @cached_property
-    def _all_bounds(self) -> Values:
-        return np.array([_bounds(values) for values in self.values]).T[..., np.newaxis]
+    def _fences(self) -> Values:
+        """(2, channel): six deviations of normal noise. They spare most channels a closer look."""
+        ranks = np.cumsum(np.diff(self._sample, prepend=-np.inf) > 0, axis=1)
+        count = ranks[:, -1:]
+        outer = np.maximum(count // 10, np.minimum(_MOST_SUSPECTS, (count - 1) // 2))
+        inner = np.stack([(ranks > n).argmax(axis=1) for n in (outer, count - 1 - outer)], axis=1)
+        lower, upper = np.where(count < 3, 0, np.take_along_axis(self._sample, inner, 1)).T
+        is_bounded = self.kind != "spectra"  # a PSD may fall to any depth
+        return np.array([(3 * lower - 2 * upper) * is_bounded, 3 * upper - 2 * lower])
+
+    @cached_property
+    def _sample(self) -> Values:
+        sample = self.values[:, :: self.values.shape[1] // _SAMPLED_ROWS | 1]
+        return np.sort(np.where(np.abs(sample) < _OVERLOAD, sample, np.nan))
+
+    @cached_property
+    def _usual(self) -> Values:
+        """(2, channel, 1): the median, and how far 95% of the values reach from it."""
+        last = np.maximum((~np.isnan(self._sample)).sum(axis=1, keepdims=True) - 1, 0)
+        centre = np.nan_to_num(np.take_along_axis(self._sample, last // 2, 1))
+        reach = np.take_along_axis(np.sort(np.abs(self._sample - centre)), last * 19 // 20, 1)
+        return np.array([centre, np.fmax(reach, 1e-30)])
 
     @cached_property
     def _order(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
@@ -148,46 +178,18 @@ class _Readings:
         for column in (column for column in names if column is not None):
             series = series * (len(series) + 1) + pd.factorize(column)[0] + 1
         if times is None or isinstance(times[0], str):
-            times = np.arange(len(series))
-        rows = np.lexsort([pd.factorize(times, sort=True)[0], series])
+            rows = np.argsort(series, kind="stable")
+        else:
+            rows = np.lexsort([pd.factorize(times, sort=True)[0], series])
         return rows, series[rows]
 
 
-def _bounds(values: Values) -> tuple[float, float]:
-    """Limits for far values from a look at a few, which spares nearly every channel the sorting."""
-    sample = np.sort(values[:: len(values) // _SCREENED | 1])
-    sample = sample[np.isfinite(sample)]
-    if not len(sample := sample[(sample > sample[:1].sum()) & (sample < sample[-1:].sum())]):
-        return -_OVERLOAD, _OVERLOAD
-    lower, upper = sample[len(sample) // 10], sample[-1 - len(sample) // 10]
-    return lower - _GAP * (upper - lower), upper + _GAP * (upper - lower)
-
-
-def _far_codes(levels: Values) -> Values:
-    """Codes are set aside together, or 9999 would hide -9999 and 7999."""
-    start, stop = 0, len(levels)
-    while start < stop and _is_code(levels[start]):
-        start += 1
-    while start < stop and _is_code(levels[stop - 1]):
-        stop -= 1
-    codes, others = np.r_[levels[:start], levels[stop:]], levels[start:stop]
-    if not len(others):
-        return np.asarray(codes[(codes < 0) | (codes > 1000)])  # 999 may be a steady pressure
-    gaps = np.maximum(others[0] - codes, codes - others[-1])
-    # A few readings say little of the range, so a code must also be far for its own size.
-    return np.asarray(codes[gaps > np.maximum(_GAP_OF_A_CODE * np.ptp(others), np.abs(codes) / 2)])
-
-
-def _is_code(value: float) -> bool:
-    """Whether a number fills a display or an integer, at any scale."""
-    if not _SMALLEST_CODE < abs(value) < _OVERLOAD:
-        return bool(abs(value) >= _OVERLOAD)
-    return f"{abs(value):.6e}"[:8] in _FULL_SCALES or _ends_in_nines(value)
-
-
-def _ends_in_nines(value: float) -> bool:
-    """Such as 7999 and 999.9. 1999 is as often a year, and 2999 a motor's speed."""
-    mantissa = f"{abs(value):.6e}"[:8]
-    digits = f"{abs(value):.9e}"[:11] if mantissa == "1.000000" else mantissa
-    digits = digits.replace(".", "").rstrip("0")
-    return digits.endswith("999") and set(digits[1:]) == {"9"} and digits[0] > "5"
+def _outlying(levels: Values, floor: float, ceiling: float) -> list[int]:
+    """On each side beyond the fences, the outermost levels and those after the widest gaps."""
+    chosen: set[int] = set()
+    below, above = np.flatnonzero(levels < floor)[::-1], np.flatnonzero(levels > ceiling)
+    for side, fence in ((below, floor), (above, ceiling)):
+        gaps = np.abs(np.diff(levels[side], prepend=fence))
+        chosen |= {*side[-_MOST_SUSPECTS:], *side[np.argsort(gaps)[-_MOST_SUSPECTS:]]}
+    # Zero is a true reading of whatever is switched off.
+    return [n for n in sorted(chosen) if levels[n]]

@@ -8,13 +8,13 @@ from operator import attrgetter
 
 import numpy as np
 
-from tiebeam.data.channel import Channel, name_key
+from tiebeam.data.channel import Channel, answering, missing_channels, name_key
 from tiebeam.data.points import either_way
 from tiebeam.errors import DataError, list_names
 from tiebeam.io.options import ReadOptions
 from tiebeam.io.tables.cells import to_number
 from tiebeam.io.tables.headings import Role
-from tiebeam.io.tables.table import Table, missing_channels
+from tiebeam.io.tables.table import Table
 from tiebeam.option_names import option
 
 _SKIPPED = "_"
@@ -108,6 +108,19 @@ def _key_columns(table: Table) -> set[int]:
     is_timed = table.sample_rate_hz is not None or bool(table.roles.keys() & {Role.TIME, Role.DATE})
     keys = {n for role, n in table.roles.items() if not (is_timed and role == Role.FREQUENCY)}
     return keys | {n for n, c in enumerate(table.channels) if c in _BARE_AXES and not is_timed}
+
+
+def with_channels(table: Table, wanted: Sequence[str] | None) -> Table:
+    """The key columns, and those of the wanted channels that exist."""
+    if wanted is None:
+        return table
+    # An axis may stand again before each channel, and must then be the same.
+    keys = {table.channels[n] for n in _key_columns(table)}
+    others = [channel for channel in table.channels if channel not in keys]
+    keys |= {others[n] for n in answering(others, wanted, table.source)}
+    columns = [n for n, channel in enumerate(table.channels) if channel in keys]
+    channels = [table.channels[n] for n in columns]
+    return replace(table, channels=channels, columns=[table.columns[n] for n in columns])
 
 
 def named_blocks(

@@ -17,7 +17,7 @@ from tiebeam.io.contents import DataFile, Paths, list_data, read_side_table
 from tiebeam.io.options import DEFAULT_READING, ReadOptions
 from tiebeam.io.overlap import merge_overlap
 from tiebeam.io.tables.as_observations import merge_labels
-from tiebeam.io.tables.headings import Role
+from tiebeam.io.tables.headings import TEXT_ROLES
 
 Part = TypeVar("Part")
 
@@ -79,7 +79,7 @@ def _read_each(paths: Paths, options: ReadOptions, read: Callable[[DataFile], Pa
 def read_table(path: PathLike, options: ReadOptions = DEFAULT_READING) -> pd.DataFrame:
     """Read any table. Headings are `name [unit]`; columns hold floats, or else text."""
     table = read_side_table(path, options)
-    text_columns = {table.roles.get(role) for role in (Role.RECORD, Role.GROUP, Role.LABEL)}
+    text_columns = {table.roles.get(role) for role in TEXT_ROLES}
     columns = {}
     for column in table.named_columns():
         heading = table.channels[column].heading

@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tiebeam.data.channel import Channel, name_key
+from tiebeam.data.channel import Channel, answering
 from tiebeam.data.recording import Recording
 from tiebeam.errors import DataError, list_names
 from tiebeam.io.limits import check_values
-from tiebeam.io.tables.table import missing_channels
 from tiebeam.option_names import option, rounded
 
 BLOCK_VALUES = 2**21
@@ -53,13 +52,7 @@ class RecordStream:
 
     def keep_channels(self, wanted: Sequence[str] | None) -> "RecordStream":
         """Those of the wanted channels that exist."""
-        if wanted is None:
-            return self
-        keys = set(map(name_key, wanted))
-        columns = [n for n, channel in enumerate(self.channels) if channel.keys & keys]
-        if not columns:
-            raise missing_channels(self.source, wanted, self.channels)
-        return self.take(columns)
+        return self if wanted is None else self.take(answering(self.channels, wanted, self.source))
 
     def take(self, columns: list[int]) -> "RecordStream":
         channels = tuple(self.channels[column] for column in columns)
@@ -70,15 +63,15 @@ class RecordStream:
         count = len(self.channels)
         lowest, highest = np.full(count, np.inf), np.full(count, -np.inf)
         clipped, empty, done = np.zeros(count, dtype=bool), np.zeros(count, dtype=bool), 0
-        for block in self.blocks:
+        for block in map(np.asfortranarray, self.blocks):
             if not len(block):
                 continue
             empty = empty if done else np.asarray(np.isnan(block).all(axis=0))
-            low, high = block.min(axis=0), block.max(axis=0)
+            low, high, *counts = np.array([_extremes(own) for own in block.T]).T
             if not (np.abs([low, high]) < _OUT_OF_RANGE).all():
                 self._refuse_holes(block, empty, done)
-            for extreme in (low, high):
-                clipped |= _piles_up(block, extreme, low, high)
+            for extreme, found in zip((low, high), counts, strict=True):
+                clipped |= _piles_up(block, extreme, found, low, high)
             lowest, highest = np.minimum(lowest, low), np.maximum(highest, high)
             done += len(block)
             yield block
@@ -152,14 +145,20 @@ class RecordStream:
         )
 
 
+def _extremes(values: NDArray[np.float64]) -> tuple[float, ...]:
+    """The lowest, the highest and how often each comes, while the channel is in the cache."""
+    ends = values.min(), values.max()
+    return *ends, *(int(np.count_nonzero(values == end)) for end in ends)
+
+
 def _piles_up(
     block: NDArray[np.float64],
     extreme: NDArray[np.float64],
+    counts: NDArray[np.float64],
     low: NDArray[np.float64],
     high: NDArray[np.float64],
 ) -> NDArray[np.bool_]:
     """The channels that sit at this extreme far more often than at the nearest other value."""
-    counts = (block == extreme).sum(axis=0)
     # Resting at zero, as a hammer's force does, is not clipping.
     piled: NDArray[np.bool_] = (counts >= _CLIPPED_SAMPLES) & (extreme != 0)
     for column in np.flatnonzero(piled):

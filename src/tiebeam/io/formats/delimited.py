@@ -5,7 +5,6 @@ import io
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
@@ -23,7 +22,7 @@ from tiebeam.io.limits import check_columns
 from tiebeam.io.options import ReadOptions
 from tiebeam.io.tables.cells import MISSING, find_decimal, is_number, mark_votes, unescape_formula
 from tiebeam.io.tables.header import HEAD_ROWS, Row, find_header
-from tiebeam.io.tables.headings import Role, find_roles
+from tiebeam.io.tables.headings import TEXT_ROLES, find_roles
 from tiebeam.io.tables.table import Table
 from tiebeam.option_names import option
 
@@ -35,68 +34,130 @@ _SPACED_CELL = re.compile(r'"[^"]*"|\S+(?: [\[(]\S*[\])](?!\S))?')
 _REMARK = re.compile(r"(#|%|//|```)(?!N/A|\d|[A-Z/0]+[!?])|[^\W\d]{2,}:? [^\W\d]|[^\W\d]+: ")
 
 
-@dataclass(frozen=True)
-class _Layout:
-    source: str
-    separator: str
-    decimal: str
-    channels: list[Channel]
-    text_columns: list[int]
-    needed_cells: int  # in each row
-    notes: list[str]
-    head: str  # the text above the readings
-
-
 def read_delimited(path: Path, options: ReadOptions, notes: list[str]) -> Iterator[Table]:
     blocks = text_blocks(path, options.encoding)
     if (text := next(blocks, "")).startswith((LABVIEW, CATMAN)):
         yield from (read_labview if text.startswith(LABVIEW) else read_catman)(path, options, notes)
         return
-    layout, text, row = _read_head(text, str(path), options, notes)
-    while text:
-        table, row_count = _parse_block(text, layout, row)
+    layout = _Layout(text, str(path), options, notes)
+    for block in chain([text[len(layout.head) :] or "\n"], blocks):
+        yield layout.table(block)
+
+
+class _Layout:
+    """How a file writes its rows, as its first block shows."""
+
+    def __init__(self, text: str, source: str, options: ReadOptions, notes: list[str]) -> None:
+        count = HEAD_ROWS + (options.header_row or 0)
+        lines = [f"{line}\n" for line in text.split("\n", count)[:count]]
+        check_columns(max(line.count(mark) for line in lines for mark in ",;\t"), source)
+        separator = _find_separator(lines, options.columns)
+        reader = _split(lines, separator)
+        rows, line_after = zip(*((row, reader.line_num) for row in reader), strict=True)
+        named, first = toa5_header(rows, source) or find_header(rows, source, options, notes)
+        data = [row for row in rows[first:] if "".join(row).strip() and row[0][:2] != "# "]
+        channels = [Channel(unescape_formula(c.name), c.unit) for c in named]
+        if separator != _SPACES and (unused := _unused(channels, data, options.header_row)):
+            channels = channels[: len(data[0])]
+            notes.append(f"{source}: left out {list_names(unused)}, for which there are no cells.")
+        self.needed = max((n + 1 for n, channel in enumerate(channels) if channel.name), default=0)
+        channels += [Channel("")] * (max(map(len, data), default=0) - len(channels))
+        check_columns(len(channels), source)
+        text_columns = [n for role, n in find_roles(channels).items() if role in TEXT_ROLES]
+        self.head = "".join(lines[: [0, *line_after][first]])
+        columns = _number_cells([row[:200] for row in data], text_columns)
+        if not options.decimal and not any(any(mark_votes(cells)[:2]) for cells in columns):
+            # A record may begin with hundreds of zeros.
+            columns = _number_cells([*_split(text.split("\n"), separator)][first:], text_columns)
+        self.decimal = find_decimal(columns, source, options.decimal, separator * (self.needed > 1))
+        self.source, self.separator, self.channels = source, separator, channels
+        self.text_columns, self.notes, self.row = text_columns, notes, first + 1
+
+    def table(self, text: str) -> Table:
+        separator, width = self.separator, len(self.channels)
         if not text.endswith("\n"):
-            _check_last_number(text, layout, row + row_count - 1)
-        yield table
-        row += row_count
-        text = next(blocks, "")
+            self._check_last_number(text, self.row + text.count("\n"))
+        text = text.replace("\0", " ")  # pandas would end the cell there
+        # Joined files bring all that is above the readings again, or only the names and units.
+        heads = dict.fromkeys([self.head, *self.head.splitlines(keepends=True)[-2:]])
+        for head in (h for h in heads if h.lower() != h.upper() and h in text):
+            text = re.sub(f"(?m)^\ufeff?{re.escape(head)}", "\n" * head.count("\n"), text)
+        if separator == _SPACES:
+            lines = text.removesuffix("\n").split("\n")
+            text = "".join("\n" if line[:2] in ("# ", "% ") else _tabbed(line) for line in lines)
+            separator = "\t"
+        codes = np.frombuffer(text.encode(), np.uint8)  # counts several times as fast as text does
+        count = int(np.count_nonzero(codes == ord("\n"))) + (not text.endswith("\n"))
+        is_regular = np.count_nonzero(codes == ord(separator)) == count * (width - 1)
+        frame = self._parse(text, separator) if is_regular else pd.DataFrame()
+        rows = np.arange(self.row, self.row + count)
+        # A row of bare separators is no row, but one of NaNs is, and pandas can't tell them apart.
+        if len(frame) != count or frame.select_dtypes(float).isna().all(axis=1).any():
+            text, numbers, count = self._regular_rows(text, separator)
+            frame, rows = self._parse(text, separator), np.array(numbers, dtype=np.int64)
+        if frame.shape != (len(rows), width):
+            raise DataError(f"{self.source} has unpaired quotes from row {self.row} on. Pair them.")
+        is_float = (frame.dtypes == np.float64).to_numpy()
+        floats = iter(frame.loc[:, is_float].to_numpy().T)  # at once, which matters with thousands
+        columns = [next(floats) if is_float[n] else frame[n].to_numpy() for n in range(width)]
+        self.row += count
+        return Table(self.source, self.channels, columns, rows, self.decimal, escaped=True)
 
+    def _check_last_number(self, text: str, row: int) -> None:
+        """A file cut within its last number still parses, and 1.5e-08 becomes 1.5."""
+        lines = text.rsplit("\n", _ROWS_OF_ONE_FORM + 1)[1:]
+        cells = [line.rpartition(self.separator)[2].strip() for line in lines]
+        if len(cells) > _ROWS_OF_ONE_FORM and all(map(is_number, cells)):
+            # The digits of the exponent, or else the decimals.
+            *above, usual, last = [re.sub(r"\d", "0", _NUMBER_END.findall(c)[0]) for c in cells]
+            if {*above} == {usual} != {last} and ("e" in usual.lower() or last < usual):
+                raise DataError(
+                    f"{self.source}, row {row} ends in '{cells[-1]}', unlike the numbers above. If "
+                    "the file was cut short, export it again; else end the row with a line break."
+                )
 
-def _read_head(
-    text: str, source: str, options: ReadOptions, notes: list[str]
-) -> tuple[_Layout, str, int]:
-    """The layout, the text below the header, and the number of its first row."""
-    count = HEAD_ROWS + (options.header_row or 0)
-    lines = [f"{line}\n" for line in text.split("\n", count)[:count]]
-    if lines[0].count("\0") > len(lines[0]) // 4:
-        raise DataError(
-            f"{source} is not {options.encoding.removesuffix('-sig')} text. If it is a table, "
-            f"name its encoding with {option('encoding')}, such as utf-16-le."
-        )
-    check_columns(max(line.count(mark) for line in lines for mark in ",;\t"), source)
-    separator = _find_separator(lines, len(options.columns) == 1 and "*" not in options.columns[0])
-    reader = _split(lines, separator)
-    rows, line_after = zip(*((row, reader.line_num) for row in reader), strict=True)
-    named, first = toa5_header(rows, source) or find_header(rows, source, options, notes)
-    data = [row for row in rows[first:] if "".join(row).strip() and row[0][:2] != "# "]
-    channels = [Channel(unescape_formula(c.name), c.unit) for c in named]
-    if separator != _SPACES and (unused := _unused(channels, data, options.header_row)):
-        channels = channels[: len(data[0])]
-        notes.append(f"{source}: left out {list_names(unused)}, for which the rows have no cells.")
-    needed = max((n + 1 for n, channel in enumerate(channels) if channel.name), default=0)
-    channels += [Channel("")] * (max(map(len, data), default=0) - len(channels))
-    check_columns(len(channels), source)
-    roles = find_roles(channels)
-    text_columns = [roles[role] for role in (Role.RECORD, Role.GROUP, Role.LABEL) if role in roles]
-    head = "".join(lines[: [0, *line_after][first]])
-    text = text[len(head) :]
-    columns = _number_cells([row[:200] for row in data], text_columns)
-    if not options.decimal and not any(mark_votes(chain(*columns))[:2]):
-        # A record may begin with hundreds of zeros.
-        columns = _number_cells(list(_split(text.split("\n"), separator)), text_columns)
-    decimal = find_decimal(columns, source, options.decimal, separator * (needed > 1))
-    layout = _Layout(source, separator, decimal, channels, text_columns, needed, notes, head)
-    return layout, text or "\n", first + 1
+    def _parse(self, text: str, separator: str) -> pd.DataFrame:
+        # An empty first row fixes the width, or pandas would take surplus cells for an index.
+        data = f'""{separator * (len(self.channels) - 1)}\n{text}'.encode()
+        how: dict[str, Any] = {"sep": separator, "decimal": self.decimal, "header": None}
+        how |= dict.fromkeys(["skip_blank_lines", "low_memory", "keep_default_na"], False)
+        kept = dict.fromkeys(self.text_columns, sys.intern)  # such as the group "007"
+        how |= {"converters": kept, "skipinitialspace": True}
+        try:
+            frame = pd.read_csv(io.BytesIO(data), na_values=[*MISSING], **how)
+        except pd.errors.ParserError:
+            return pd.DataFrame()
+        # "NA" may be a name. Marks for each column would say so, but are slow with thousands.
+        if doubtful := [column for column in self.text_columns if frame[column][1:].hasnans]:
+            texts = pd.read_csv(io.BytesIO(data), usecols=self.text_columns, na_filter=False, **how)
+            frame[doubtful] = texts[doubtful]
+        return pd.DataFrame(frame.iloc[1:])
+
+    def _regular_rows(self, text: str, separator: str) -> tuple[str, list[int], int]:
+        """The text without empty rows, each row's number, and the count with the empty ones."""
+        width, needed = len(self.channels), self.needed
+        regular, numbers, number = io.StringIO(), [], self.row - 1
+        writer = csv.writer(regular, delimiter=separator, lineterminator="\n")
+        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+        for number, row in enumerate(reader, self.row):
+            if not "".join(row).strip():
+                continue
+            # Beside empty cells, words may be the name of a reading that failed.
+            is_alone = needed > 1 and not "".join(row[1:]).strip() and not row[0][:1].isalpha()
+            is_odd = not needed <= len(row) <= width and not any(map(is_number, row))
+            if (is_odd or is_alone) and _REMARK.match(row[0]):
+                self.notes.append(f"{self.source}: left out the remark '{row[0][:40]}'.")
+                continue
+            if len(row) < needed or "".join(row[width:]).strip():
+                anew = f"{option('header-row')} and {option('columns')}"
+                raise DataError(
+                    f"{self.source}, row {number} ('{separator.join(row)[:40].strip()}') has "
+                    f"{len(row)} cells, but the header has {needed}. If the file was cut short, "
+                    f"export it again. Else correct the row, or name the columns anew with {anew}."
+                )
+            writer.writerow(row[:width])
+            numbers.append(number)
+        return regular.getvalue(), numbers, number - self.row + 1
 
 
 def _unused(channels: list[Channel], data: list[Row], header_row: int | None) -> list[str]:
@@ -125,7 +186,7 @@ def _tabbed(line: str) -> str:
     return "\t".join(line.split() if is_plain else _SPACED_CELL.findall(line.lstrip("#% "))) + "\n"
 
 
-def _find_separator(lines: Sequence[str], is_one_column: bool) -> str:
+def _find_separator(lines: Sequence[str], names: Sequence[str]) -> str:
     """The mark that frees the most numbers in the last rows, and that splits a header too."""
     # The start of a line is enough, and the csv module limits the length of a cell.
     filled = [line[: csv.field_size_limit() // 16] for line in lines if line.strip()]
@@ -145,96 +206,6 @@ def _find_separator(lines: Sequence[str], is_one_column: bool) -> str:
     # Below one name, a comma is a decimal mark, unless a clock or a counter stands before it.
     firsts = [int(m[0]) for line in filled[1:] if (m := re.match(r"\d{1,18}(?=,)", line))]
     counts = len(firsts) > _ROWS_OF_ONE_FORM and bool((np.diff(firsts) > 0).all())
-    is_one_column |= not (
-        counts or all(map(is_number, filled)) or any(ranks.get(separator, ())[:2])
-    )
+    is_split = counts or all(map(is_number, filled)) or any(ranks.get(separator, ())[:2])
+    is_one_column = not is_split or (len(names) == 1 and "*" not in names[0])
     return ";" if is_one_column and all(map(is_number, filled[1:][-8:])) else separator
-
-
-def _parse_block(text: str, layout: _Layout, first_row: int) -> tuple[Table, int]:
-    """The block's table, and how many rows it took up, counting empty ones."""
-    separator, width = layout.separator, len(layout.channels)
-    text = text.replace("\0", " ")  # pandas would end the cell there
-    if layout.head.lower() != layout.head.upper() and layout.head in text:  # files joined whole
-        text = re.sub(f"(?m)^\ufeff?{re.escape(layout.head)}", "\n" * layout.head.count("\n"), text)
-    if separator == _SPACES:
-        lines = text.removesuffix("\n").split("\n")
-        text = "".join("\n" if line[:2] in ("# ", "% ") else _tabbed(line) for line in lines)
-        separator = "\t"
-    count = text.count("\n") + (not text.endswith("\n"))
-    frame = None
-    if text.count(separator) == count * (width - 1):
-        frame = _parse_regular(text, separator, layout)
-    rows = np.arange(first_row, first_row + count)
-    # A row of bare separators is no row, but one of NaNs is, and pandas can't tell them apart.
-    if frame is None or len(frame) != count or frame.select_dtypes(float).isna().all(axis=1).any():
-        text, numbers, count = _regular_rows(text, separator, layout, first_row)
-        frame, rows = _parse_regular(text, separator, layout), np.array(numbers, dtype=np.int64)
-    if frame is None or len(frame) != len(rows):
-        raise DataError(f"{layout.source} has unpaired quotes from row {first_row} on. Pair them.")
-    is_float = (frame.dtypes == np.float64).to_numpy()
-    floats = iter(frame.loc[:, is_float].to_numpy().T)  # at once, which matters with thousands
-    columns = [next(floats) if is_float[n] else frame[n].to_numpy() for n in range(width)]
-    return Table(layout.source, layout.channels, columns, rows, layout.decimal, escaped=True), count
-
-
-def _check_last_number(text: str, layout: _Layout, row: int) -> None:
-    """A file cut within its last number still parses, and 1.5e-08 becomes 1.5."""
-    lines = text.rsplit("\n", _ROWS_OF_ONE_FORM + 1)[1:]
-    cells = [line.rpartition(layout.separator)[2].strip() for line in lines]
-    if len(cells) <= _ROWS_OF_ONE_FORM or not all(map(is_number, cells)):
-        return
-    # The digits of the exponent, or else the decimals.
-    *above, last = [re.sub(r"\d", "0", _NUMBER_END.findall(cell)[0]) for cell in cells]
-    if len(set(above)) == 1 and last != above[0] and ("e" in above[0].lower() or last < above[0]):
-        raise DataError(
-            f"{layout.source}, row {row} ends in '{cells[-1]}', which is shorter than the numbers "
-            "above it. If the file was cut short, export it again; otherwise end the row with a "
-            "line break."
-        )
-
-
-def _parse_regular(text: str, separator: str, layout: _Layout) -> pd.DataFrame | None:
-    # An empty first row fixes the width, or pandas would take surplus cells for an index.
-    data = f'""{separator * (len(layout.channels) - 1)}\n{text}'.encode()
-    how: dict[str, Any] = {"sep": separator, "decimal": layout.decimal, "header": None}
-    how |= {"skip_blank_lines": False, "skipinitialspace": True, "low_memory": False}
-    how["converters"] = dict.fromkeys(layout.text_columns, sys.intern)  # keeps the group "007"
-    try:
-        frame = pd.read_csv(io.BytesIO(data), keep_default_na=False, na_values=[*MISSING], **how)
-    except pd.errors.ParserError:
-        return None
-    # "NA" may be a name. Marks for each column would say so, but are slow with thousands.
-    if doubtful := [column for column in layout.text_columns if frame[column][1:].hasnans]:
-        texts = pd.read_csv(io.BytesIO(data), usecols=layout.text_columns, na_filter=False, **how)
-        frame[doubtful] = texts[doubtful]
-    return pd.DataFrame(frame.iloc[1:])
-
-
-def _regular_rows(
-    text: str, separator: str, layout: _Layout, first_row: int
-) -> tuple[str, list[int], int]:
-    """The text without empty rows, each row's number, and the count with the empty ones."""
-    width, needed = len(layout.channels), layout.needed_cells
-    regular, numbers, number = io.StringIO(), [], first_row - 1
-    writer = csv.writer(regular, delimiter=separator, lineterminator="\n")
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    for number, row in enumerate(reader, first_row):
-        if not "".join(row).strip():
-            continue
-        # Beside empty cells, words may be the name of a reading that failed.
-        is_alone = needed > 1 and not "".join(row[1:]).strip() and not row[0][:1].isalpha()
-        is_odd = not needed <= len(row) <= width and not any(map(is_number, row))
-        if (is_odd or is_alone) and _REMARK.match(row[0]):
-            layout.notes.append(f"{layout.source}: left out the remark '{row[0][:40]}'.")
-            continue
-        if len(row) < needed or "".join(row[width:]).strip():
-            anew = f"{option('header-row')} and {option('columns')}"
-            raise DataError(
-                f"{layout.source}, row {number} ('{separator.join(row)[:40].strip()}') has "
-                f"{len(row)} cells, but the header has {needed}. If the file was cut short, export "
-                f"it again. Else correct the row, or name the columns anew with {anew}."
-            )
-        writer.writerow(row[:width])
-        numbers.append(number)
-    return regular.getvalue(), numbers, number - first_row + 1

@@ -18,7 +18,7 @@ from tiebeam.io.limits import MOST_WORKBOOK_CELLS, check_expansion, check_values
 from tiebeam.io.options import ReadOptions
 from tiebeam.io.tables.cells import find_decimal, is_number
 from tiebeam.io.tables.header import HEAD_ROWS, find_header
-from tiebeam.io.tables.headings import Role, find_roles
+from tiebeam.io.tables.headings import TEXT_ROLES, find_roles
 from tiebeam.io.tables.table import Table
 
 # The place of a cell that has content: `<c r="B7"><v>`, but not `<c r="B7" s="1"/>`.
@@ -53,7 +53,7 @@ def read_workbook(path: Path, options: ReadOptions, notes: list[str]) -> Iterato
     data = [rows[n] for n in filled]
     channels += [Channel("")] * (len(rows[0]) - len(channels))
     roles = find_roles(channels)
-    readings = set(range(len(channels))) - {*map(roles.get, (Role.RECORD, Role.GROUP, Role.LABEL))}
+    readings = set(range(len(channels))) - {*map(roles.get, TEXT_ROLES)}
     typed = [cell for row in data for n in readings if isinstance(cell := row[n], str)]
     decimal = find_decimal([typed], source, options.decimal, "")
     columns = [_column(cells) for cells in zip(*data, strict=True)]

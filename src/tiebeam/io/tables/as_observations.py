@@ -20,10 +20,8 @@ _WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]{0,14}))(?:[.,]0*)?")
 def as_observations(table: Table) -> tuple[Observations, list[str]]:
     """The observations in the table's order, and notes for the user."""
     keys, options, notes = table.roles, table.options, list[str]()
-    labels = groups = times = time_unit = None
-    if (column := keys.get(Role.LABEL)) is not None:
-        codes, texts = table.texts(column)
-        labels = merge_labels(codes, texts)
+    labels = merge_labels(*table.texts(keys[Role.LABEL])) if Role.LABEL in keys else None
+    groups = times = time_unit = None
     if (column := keys.get(Role.GROUP)) is not None and not table.is_blank(column):
         codes, texts = table.names(column)
         groups = np.array(texts, dtype=object)[codes]
@@ -36,7 +34,7 @@ def as_observations(table: Table) -> tuple[Observations, list[str]]:
     if times is not None and (date := keys.get(Role.DATE)) is not None and date != column:
         if times.dtype.kind in "fi":
             days = read_times(table, date, options.date_format)
-            _refuse_time_within_days(table, days.to_numpy(), times, groups)
+            _refuse_time_within_days(table, days, times, groups)
         elif isinstance(times[0], np.datetime64 | pd.Timestamp):
             used.append(date)
     columns = table.channel_columns(used, notes)
@@ -46,7 +44,9 @@ def as_observations(table: Table) -> tuple[Observations, list[str]]:
     if all(key is None for key in used):
         table.note_empty_row("If a reading is missing there, write NaN in its cells.", notes)
     observations = Observations(features, channels, labels, groups, times, table.source, time_unit)
-    if len(repeated := _repeated_rows(observations)):
+    # Without a time, equal rows may be two readings of a steady structure.
+    own = {"time": times, "group": groups, "label": labels, "sum": np.nansum(features, axis=1)}
+    if times is not None and len(repeated := np.flatnonzero(pd.DataFrame(own).duplicated())):
         notes.append(
             f"{table.source}, row {table.rows[repeated[0]]} repeats an earlier row and its time"
             + f", as do {len(repeated) - 1} more" * (len(repeated) > 1)
@@ -57,38 +57,21 @@ def as_observations(table: Table) -> tuple[Observations, list[str]]:
 
 def merge_labels(codes: NDArray[np.intp], texts: list[str]) -> NDArray[Any] | None:
     """One spelling for each label, the commonest. Whole numbers become integers."""
-    numbers = [_WHOLE_NUMBER.fullmatch(text) for text in texts]
-    present = [text not in MISSING for text in texts]
-    if not any(present):
+    if not (present := [text for text in texts if text not in MISSING]):
         return None
-    labels: list[Any]
-    if all(number for number, there in zip(numbers, present, strict=True) if there):
-        labels = [int(number[1]) if number else None for number in numbers]
-        return np.array(labels, dtype=np.int64 if all(present) else object)[codes]
-    spellings = commonest_spellings(codes, texts)
-    labels = [text if there else None for text, there in zip(spellings, present, strict=True)]
-    return np.array(labels, dtype=object)[codes]
+    labels: list[Any] = commonest_spellings(codes, texts)
+    if is_whole := all(map(_WHOLE_NUMBER.fullmatch, present)):
+        labels = [number and int(number[1]) for number in map(_WHOLE_NUMBER.fullmatch, texts)]
+    labels = [None if text in MISSING else label for text, label in zip(texts, labels, strict=True)]
+    return np.array(labels, np.int64 if is_whole and present == texts else object)[codes]
 
 
-def _refuse_time_within_days(
-    table: Table, days: NDArray[Any], times: NDArray[Any], groups: NDArray[Any] | None
-) -> None:
+def _refuse_time_within_days(table: Table, days: Any, times: NDArray[Any], groups: Any) -> None:
     """Hours beside a date would put the rows out of order, unlike a time that runs on."""
     rows = pd.DataFrame({"group": 0 if groups is None else groups, "day": days, "time": times})
     spans = rows.groupby(["group", "day"])["time"].agg(["min", "max"])
     if (spans["min"] <= spans.groupby("group")["max"].shift()).any():
-        time, date = (table.channels[table.roles[role]].name for role in (Role.TIME, Role.DATE))
         raise DataError(
-            f"{table.source} has numbers in '{time}' that begin again with each '{date}'. "
+            f"{table.source} has numbers as times that begin again with each date. "
             "Write them as times of day, such as 14:30, or delete one of the two columns."
         )
-
-
-def _repeated_rows(observations: Observations) -> NDArray[np.intp]:
-    """Without a time, equal rows may be two readings of a steady structure."""
-    if observations.times is None:
-        return np.empty(0, dtype=np.intp)
-    pairs = pd.DataFrame({"time": observations.times, "first": observations.features[:, 0]})
-    if not len(suspects := np.flatnonzero(pairs.duplicated(keep=False))):
-        return suspects
-    return suspects[observations.take_rows(suspects).to_frame().duplicated().to_numpy(np.bool_)]

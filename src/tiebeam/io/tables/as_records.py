@@ -1,6 +1,6 @@
 """A table as time records: a time column or a stated rate, then one column a channel."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -11,10 +11,10 @@ from tiebeam.data.channel import Channel
 from tiebeam.data.unit_names import is_decibels, plain_spelling
 from tiebeam.data.units import convert
 from tiebeam.errors import DataError
+from tiebeam.io.mark_odds import Values
 from tiebeam.io.stream import RecordStream
-from tiebeam.io.tables import sampling
 from tiebeam.io.tables.headings import Role, axis_channel
-from tiebeam.io.tables.sampling import RATE_TOLERANCE, Times, agreed_rate_hz, usual_step_s
+from tiebeam.io.tables.sampling import RATE_TOLERANCE, agreed_rate_hz, sample_rate_hz, usual_step_s
 from tiebeam.io.tables.table import Table, join_blocks
 from tiebeam.io.tables.times import read_clocks, read_times, time_column
 from tiebeam.option_names import option, rounded
@@ -26,32 +26,24 @@ _LATEST_UNIX_TIME_S = 1e11  # today in milliseconds is 17 times this
 _FEWEST_TICKS = 16
 
 
-def as_records(
-    blocks: Iterator[Table], name: str, notes: list[str], wanted: Sequence[str] | None = None
-) -> list[RecordStream]:
+def as_records(blocks: Iterator[Table], name: str, notes: list[str]) -> list[RecordStream]:
     """One record, or one for each name in a `record` column, or for each start of the time."""
     table = join_blocks(blocks, enough=SORTABLE_VALUES)
     role = Role.RECORD if Role.RECORD in table.roles else Role.GROUP
     if role not in table.roles or table.counts_rows(role):
-        return _streams(table, blocks, name, notes, wanted)
+        return _streams(table, blocks, name, notes)
     table = join_blocks(chain([table], blocks))
     codes, names = table.names(table.roles[role])
     if role == Role.GROUP:
         names = [name] if len(names) == 1 else [f"{name}-{group}" for group in names]
-    parts = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
-    return [
-        stream
-        for record, rows in zip(names, parts, strict=True)
-        for stream in _streams(table.take(rows), iter(()), record, notes, wanted)
-    ]
+    parts = enumerate(np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1]))
+    return [s for n, rows in parts for s in _streams(table.take(rows), iter(()), names[n], notes)]
 
 
-def _streams(
-    head: Table, rest: Iterator[Table], name: str, notes: list[str], wanted: Sequence[str] | None
-) -> list[RecordStream]:
+def _streams(head: Table, rest: Iterator[Table], name: str, notes: list[str]) -> list[RecordStream]:
     column, options = axis_column(head), head.options
     keys = [column, *map(head.roles.get, (Role.RECORD, Role.GROUP, Role.DATE))]
-    columns = head.channel_columns(keys, notes, wanted)
+    columns = head.channel_columns(keys, notes)
     for channel in (head.channels[c] for c in columns):
         if channel.unit and (is_decibels(channel.unit) or channel.unit.lower().endswith("/hz")):
             raise DataError(
@@ -70,7 +62,7 @@ def _streams(
         return [
             replace(stream, group=stream.group or name)
             for n, rows in enumerate(runs, 1)
-            for stream in _streams(head.take(rows), iter(()), f"{name}-{n}", notes, wanted)
+            for stream in _streams(head.take(rows), iter(()), f"{name}-{n}", notes)
         ]
     else:
         head, uneven_s = clock.start(head, time_s)
@@ -81,11 +73,11 @@ def _streams(
     channels = tuple(head.channels[c] for c in signals)
     blocks = (t.matrix(signals, "records", notes, rate_hz=rate_hz) for t in chain([head], rest))
     stream = RecordStream(name, head.source, channels, rate_hz, blocks, len(head), start_s)
-    group = next(iter(head.groups_of([name], np.arange(len(head))[np.newaxis])), None)
+    group = next(iter(head.groups_of(np.arange(len(head))[np.newaxis])), None)
     return [replace(stream, group=group, uneven_s=uneven_s, time_zero=time_zero)]
 
 
-def _runs(time_s: Times) -> list[np.ndarray]:
+def _runs(time_s: Values) -> list[np.ndarray]:
     """The rows of each run, if the time only ever falls to start again where it began."""
     falls = np.flatnonzero(np.diff(time_s) < 0) + 1
     if not len(falls) or np.diff([0, *falls, len(time_s)]).min() < _FEWEST_TICKS:
@@ -97,12 +89,9 @@ def _runs(time_s: Times) -> list[np.ndarray]:
 def _counts_seconds(table: Table, column: int, rate_hz: float) -> bool:
     """Whether a column is a time axis under a name that doesn't say so, as in MATLAB's [t x]."""
     values = table.columns[column]
-    if values.dtype.kind != "f" or len(values) < _FEWEST_TICKS:
-        return False
-    # The ends rule out nearly every signal at no cost.
-    if not abs((values[-1] - values[0]) * rate_hz - (len(values) - 1)) < 0.5:
-        return False
-    return bool(np.ptp(values * rate_hz - np.arange(len(values))) < 0.5)
+    rows = np.linspace(0, len(values) - 1, 64).astype(int)
+    is_long = values.dtype.kind == "f" and len(values) >= _FEWEST_TICKS
+    return is_long and bool(np.ptp(values[rows] * rate_hz - rows) < 0.5)
 
 
 def axis_column(table: Table) -> int | None:
@@ -120,7 +109,7 @@ class _Clock:
     origin: pd.Timestamp | None = None
     has_unit: bool = True
 
-    def start(self, table: Table, time_s: Times) -> tuple[Table, Times | None]:
+    def start(self, table: Table, time_s: Values) -> tuple[Table, Values | None]:
         """Take the rate from the first rows. Gives them in order, and any times to resample."""
         options, stated_hz = table.options, table.sample_rate_hz
         if not self.has_unit and not options.sample_rate and not stated_hz:
@@ -128,15 +117,15 @@ class _Clock:
         if (np.diff(time_s) < 0).any():
             order = np.argsort(time_s, kind="stable")
             table, time_s = table.take(order), time_s[order]
-            if not options.resample and (tied := np.diff(time_s) == 0).any():
+            if not options.resample:
                 merge = option("resample", rounded(1 / usual_step_s(time_s), 4))
-                first, second = table.rows[tied.argmax() :][:2]
-                raise DataError(
-                    f"{table.source}, rows {first} and {second} have the same time. Tell records "
-                    f"apart with a `record` column, or give {merge} to merge repeated samples."
+                remedy = (
+                    f"Tell records apart with a `record` column, or give {merge} to merge them."
                 )
+                tied = np.diff(time_s, prepend=np.nan) == 0
+                table.refuse(tied, self.column, f"has the same time as another row. {remedy}")
         try:
-            self.rate_hz = self._check(table, time_s, table.rows)
+            self.rate_hz = self._check(table, time_s)
         except DataError:
             if not options.resample:
                 raise
@@ -155,26 +144,23 @@ class _Clock:
         self.rate_hz = agreed_rate_hz(self.rate_hz, options, table.source, is_slow)
         return table, None
 
-    def _refuse_other_units(self, table: Table, time_s: Times) -> None:
+    def _refuse_other_units(self, table: Table, time_s: Values) -> None:
         """Times without a unit are seconds, unless they look as much like something else."""
         name, step_s = table.channels[self.column].name, usual_step_s(time_s)
-        found = f"{table.locate(0, self.column)} holds {time_s[0]:.15g}"
-        units = ("s", "ms", "us", "ns", "days")
-        in_unit = {unit: option("rename", [f"{name}=time [{unit}]"]) for unit in units}
+        other = "ms" if step_s >= 1 else "days"
+        found = f"has no unit, and as seconds it gives {rounded(1 / step_s)} Hz"
         if time_s[0] > _LATEST_UNIX_TIME_S or self.column == table.roles.get(Role.DATE):
-            unit = "ms" if time_s[0] < 1e14 else "us" if time_s[0] < 1e17 else "ns"
-            raise DataError(f"{found}, which is no time in seconds. Give {in_unit[unit]} or so.")
+            other = "ms" if time_s[0] < 1e14 else "us" if time_s[0] < 1e17 else "ns"
+            found = f"holds {time_s[0]:.15g}, which is no time in seconds"
         # A spreadsheet's times of day are parts of a day, and give 86,400 times the rate.
-        if step_s >= 1 or abs(step_s * 86_400 * round(1 / step_s / 86_400) - 1) < 1e-4:
-            other = in_unit["ms" if step_s >= 1 else "days"]
-            raise DataError(
-                f"{table.source}: '{name}' has no unit, and as seconds it gives "
-                f"{rounded(1 / step_s)} Hz. Give {in_unit['s']} or {other} or the like."
-            )
+        elif step_s < 1 and abs(step_s * 86_400 * round(1 / step_s / 86_400) - 1) >= 1e-4:
+            return
+        ways = " or ".join(option("rename", [f"{name}=time [{unit}]"]) for unit in ("s", other))
+        raise DataError(f"{table.source}: '{name}' {found}. Give {ways} or the like.")
 
     def follow(self, table: Table) -> Table:
         time_s = np.concatenate([self._last_s, self.seconds(table)])
-        rate_hz = self._check(table, time_s, np.concatenate([self._last_rows, table.rows]))
+        rate_hz = self._check(table, time_s)
         if abs(rate_hz / self.rate_hz - 1) > RATE_TOLERANCE:
             raise DataError(
                 f"{table.source} changes from {self.rate_hz:g} to {rate_hz:g} samples a second "
@@ -182,15 +168,14 @@ class _Clock:
             )
         return table
 
-    def _check(self, table: Table, time_s: Times, rows: np.ndarray) -> float:
-        self._last_s: Times = time_s[-_OVERLAP_SAMPLES:]
-        self._last_rows: np.ndarray = rows[-_OVERLAP_SAMPLES:]
+    def _check(self, table: Table, time_s: Values) -> float:
+        """The rate of times that end with the table's. Any before those have passed already."""
+        self._last_s: Values = time_s[-_OVERLAP_SAMPLES:]
+        rows = np.pad(table.rows, (len(time_s) - len(table), 0), "edge")
         stated_hz = table.options.sample_rate or table.sample_rate_hz
-        return sampling.sample_rate_hz(
-            time_s, lambda n: f"{table.source}, row {rows[n]}", stated_hz
-        )
+        return sample_rate_hz(time_s, lambda n: f"{table.source}, row {rows[n]}", stated_hz)
 
-    def seconds(self, table: Table) -> Times:
+    def seconds(self, table: Table) -> Values:
         form = table.options.date_format if self.has_unit else "plain"  # as in the first rows
         times = read_times(table, self.column, form)
         if isinstance(times, pd.DatetimeIndex):
@@ -205,9 +190,6 @@ class _Clock:
             self.has_unit = times.name is not None
             found = Channel(table.channels[self.column].name, str(times.name or "s"))
             time_s = convert(times.to_numpy(), found, Channel("time", "s"), table.source)
-        if (missing := ~np.isfinite(time_s)).any():
-            raise DataError(
-                f"{table.locate(int(missing.argmax()), self.column)} holds no time. Give seconds "
-                "or a timestamp on every row, or delete the row."
-            )
+        problem = "holds no time. Give seconds or a timestamp on every row, or delete the row."
+        table.refuse(~np.isfinite(time_s), self.column, problem)
         return time_s

@@ -22,6 +22,7 @@ _NAMES_ANOTHER_FUNCTION = re.compile(
     r"|(/| in ) ?(g|pa|v)$|[a-z]/s(\^?2|²)?\W*$",
     re.IGNORECASE,
 )
+_HERTZ = Channel("frequency", "Hz")
 _NAMES_A_PSD = re.compile(r"psd|density|/ ?hz", re.IGNORECASE)
 
 
@@ -36,12 +37,10 @@ def frequency_column(table: Table) -> int | None:
     return axis if runs or Role.RECORD in table.roles else None
 
 
-def as_spectra(
-    table: Table, axis: int, name: str, wanted: Sequence[str] | None = None
-) -> tuple[Spectra, list[str]]:
+def as_spectra(table: Table, axis: int, name: str) -> tuple[Spectra, list[str]]:
     """The spectra, with records in order of first appearance, and notes for the user."""
     keys = [axis, table.roles.get(Role.RECORD), table.roles.get(Role.GROUP)]
-    columns = table.channel_columns(keys, notes := list[str](), wanted)
+    columns = table.channel_columns(keys, notes := list[str]())
     channels = tuple(table.channels[column] for column in columns)
     check_psd_units(channels, table.source)
     if Role.RECORD in table.roles:
@@ -50,16 +49,17 @@ def as_spectra(
         # In a table of several records, as tiebeam writes, `Amplitude` may be a signal's name.
         _check_psd_names(channels, table.source)
         codes, records = np.zeros(len(table), dtype=np.intp), [name]
-    frequency_hz = _frequency_hz(table, axis)
-    rows = _rows_by_record_and_line(table, codes, records, frequency_hz)
+    lines = table.numbers(axis)
+    table.refuse(~(lines >= 0), axis, "is empty or negative. Give each row a one-sided line.")
+    frequency_hz = convert(lines, axis_channel(table.channels[axis]), _HERTZ, table.source)
+    twice = "gives its record at {} again. Delete the row, or add a `record` column."
+    table.refuse(pd.MultiIndex.from_arrays([codes, lines]).duplicated(), axis, twice)
+    rows = np.split(np.lexsort((lines, codes)), np.cumsum(np.bincount(codes))[:-1])
+    _check_same_lines([frequency_hz[own] for own in rows], records, table.source)
     values = table.matrix(columns, "spectra", notes)
-    if (values < 0).any():
-        row, n = np.argwhere(values < 0)[0]
-        raise DataError(
-            f"{table.locate(row, columns[n])} is {values[row, n]:g}. A PSD is never negative: "
-            "give linear values, not decibels."
-        )
-    psd, lines_hz, groups = values[rows], frequency_hz[rows[0]], table.groups_of(records, rows)
+    for column, own in zip(columns, values.T, strict=True):
+        table.refuse(own < 0, column, "is {}. A PSD is never negative: give no decibels.")
+    psd, lines_hz, groups = values[rows], frequency_hz[rows[0]], table.groups_of(np.array(rows))
     return Spectra(psd, lines_hz, channels, tuple(records), groups, source=table.source), notes
 
 
@@ -77,8 +77,7 @@ def check_psd_units(channels: Sequence[Channel], source: str) -> None:
 def _check_psd_names(channels: Sequence[Channel], source: str) -> None:
     """Without a unit, an analyser's heading is all that tells an amplitude from a PSD."""
     for name in (channel.name for channel in channels if channel.unit is None):
-        other = _NAMES_ANOTHER_FUNCTION.search(name)
-        if other and not _NAMES_A_PSD.search(name):
+        if _NAMES_ANOTHER_FUNCTION.search(name) and not _NAMES_A_PSD.search(name):
             raise DataError(
                 f"{source} has the column '{name}', which is not the name of a PSD. Export linear "
                 f"PSDs alone, or choose them with {option('channels')}. If this is one, state its "
@@ -86,37 +85,12 @@ def _check_psd_names(channels: Sequence[Channel], source: str) -> None:
             )
 
 
-def _frequency_hz(table: Table, axis: int) -> NDArray[np.float64]:
-    values = table.numbers(axis)
-    if (wrong := ~(values >= 0)).any():
-        raise DataError(
-            f"{table.locate(int(wrong.argmax()), axis)} is empty or negative. "
-            "Give one-sided spectra, with a frequency on every row."
-        )
-    channel = axis_channel(table.channels[axis])
-    return convert(values, channel, Channel("frequency", "Hz"), table.source)
-
-
-def _rows_by_record_and_line(
-    table: Table, codes: NDArray[np.intp], records: list[str], frequency_hz: NDArray[np.float64]
-) -> NDArray[np.intp]:
-    order = np.lexsort((frequency_hz, codes))
-    if (repeated := (np.diff(frequency_hz[order]) == 0) & (np.diff(codes[order]) == 0)).any():
-        first, second = order[repeated.argmax() :][:2]
-        raise DataError(
-            f"{table.source}, rows {table.rows[first]} and {table.rows[second]} both give record "
-            f"'{records[codes[first]]}' at {frequency_hz[first]:g} Hz. Delete the duplicate, or "
-            "tell the records apart in a `record` column."
-        )
-    by_record = np.split(order, np.cumsum(np.bincount(codes))[:-1])
-    grid = frequency_hz[by_record[0]]
-    for record, rows in zip(records, by_record, strict=True):
-        lines = frequency_hz[rows]
-        if not (np.array_equal(lines, grid) or same_lines(lines, grid)):
-            odd_hz = np.setxor1d(lines, grid)[0]
+def _check_same_lines(grids: list[NDArray[np.float64]], records: list[str], source: str) -> None:
+    for record, lines in zip(records, grids, strict=True):
+        if not (np.array_equal(lines, grids[0]) or same_lines(lines, grids[0])):
+            odd_hz = np.setxor1d(lines, grids[0])[0]
             has, lacks = (record, records[0]) if odd_hz in lines else (records[0], record)
             raise DataError(
-                f"{table.source}: record '{lacks}' has no line at {odd_hz:g} Hz, as '{has}' has. "
+                f"{source}: record '{lacks}' has no line at {odd_hz:g} Hz, as '{has}' has. "
                 "All records need the same lines: check for lost rows, or export them alike."
             )
-    return order.reshape(len(records), -1)

@@ -61,13 +61,11 @@ def find_decimal(columns: list[list[str]], source: str, stated: str | None, sepa
     if stated:
         return "," if stated == "comma" else "."
     points, commas, either = mark_votes(cell for cells in columns for cell in cells)
-    # Commas separate decimal points, and semicolons decimal commas. But neither those who print
+    # Between commas a point is decimal, as in tiebeam's own tables. But neither those who print
     # three decimals nor those who drop zeros write 987 beside 1.050.
-    if either and (usual := {",": ".", ";": ","}.get(separator, "none")) in either:
+    if either and separator == "," and "." in either:
         mixed = (c for c in columns if any(re.fullmatch(r"[ +-]*\d{2,3} *", x) for x in c))
         either = next(filter(None, (mark_votes(cells)[2] for cells in mixed)), None)
-        if not either and points == commas:
-            return usual
     if either and not points and not commas:
         raise DataError(
             f"{source} has numbers such as '{either}', where the "

@@ -96,7 +96,10 @@ def _header_row(
         if row[0][-1:] == ":" != row[-1][-1:]:  # a caption and its value
             continue
         above = rows.get(position - 1, [""])
-        is_units = _are_units(row, numeric, 0.4) or _has_unit_below_axis(above, row)
+        # `Hz` can head a table, but below `Frequency` it is the unit.
+        axis = find_roles(parse_headings(above[: len(row)])).get(Role.FREQUENCY)
+        is_units = axis is not None and is_known(bare_unit(row[axis]) or "")
+        is_units = is_units or _are_units(row, numeric, 0.4)
         if is_units and (position - 1 in found or _fills(above, numeric)):
             found = found if position - 1 in found else [position - 1]
         elif has_keys and (keyed is None or row != rows[keyed]):
@@ -129,12 +132,6 @@ def _is_reading(row: Row, numeric: Sequence[int], options: ReadOptions) -> bool:
 
 def _fills(row: Row, numeric: Sequence[int]) -> bool:
     return len(numeric) > 1 and numeric[-1] < len(row) and all(row[column] for column in numeric)
-
-
-def _has_unit_below_axis(names: Row, row: Row) -> bool:
-    """`Hz` can head a table, but below `Frequency` it is the unit."""
-    axis = find_roles(parse_headings(names)).get(Role.FREQUENCY, len(row))
-    return axis < len(row) and is_known(bare_unit(row[axis]) or "")
 
 
 def _refuse_two_units(names: Row, units: Row, place: str) -> None:

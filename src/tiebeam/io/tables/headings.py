@@ -18,6 +18,7 @@ class Role(StrEnum):
     DATE = "date"
 
 
+TEXT_ROLES = (Role.RECORD, Role.GROUP, Role.LABEL)
 # Where a table has several names of one role, the earliest here takes it.
 _NAMES = {
     Role.RECORD: "record",

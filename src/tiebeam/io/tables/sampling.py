@@ -92,9 +92,7 @@ def _uneven(time_s: Times, locate: Callable[[int], str], rounded_hz: float | Non
     found = f"{locate(at + 1)} jumps in time from {time_s[at]:.10g} to {time_s[at + 1]:.10g} s"
     if steps_s[at] == 0:
         found = f"{locate(at + 1)} repeats the time {time_s[at]:.10g} s"
-    fill = (
-        f"{option('resample', rounded(1 / usual_s, 4))} to fill short gaps and split at long ones"
-    )
+    fill = f"{option('resample', rounded(1 / usual_s, 4))} to fill short gaps and split at others"
     remedy = f"Samples must be evenly spaced. Give {fill}."
     if rounded_hz:
         coarse = f"{option('sample-rate', rounded(rounded_hz))} if the times are only rounded"

@@ -2,10 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -15,16 +14,11 @@ from numpy.typing import NDArray
 from tiebeam.data.channel import Channel, as_channels, name_key
 from tiebeam.errors import DataError, list_names
 from tiebeam.io.limits import check_columns, check_values
-from tiebeam.io.marks import Kind, Values, without_marks
+from tiebeam.io.mark_odds import Kind, Values
+from tiebeam.io.marks import without_marks
 from tiebeam.io.options import DEFAULT_READING, ReadOptions
-from tiebeam.io.tables.cells import (
-    MISSING,
-    is_meant_as_number,
-    tidy,
-    to_number,
-    unescape_formula,
-)
-from tiebeam.io.tables.headings import Role, find_roles
+from tiebeam.io.tables.cells import MISSING, is_meant_as_number, tidy, to_number, unescape_formula
+from tiebeam.io.tables.headings import TEXT_ROLES, Role, find_roles
 from tiebeam.option_names import option
 
 _INDEX_HEADING = re.compile(
@@ -63,7 +57,22 @@ class Table:
         where = f"'{name}'" if name else f"{column + 1}"
         return f"{self.source}, row {self.rows[row]}, column {where}"
 
-    def take(self, rows: NDArray[Any]) -> "Table":
+    def refuse(self, wrong: NDArray[np.bool_], column: int, problem: str) -> None:
+        """Name the first wrong row, if there is one. Braces in the problem stand for its cell."""
+        if wrong.any():
+            cell = _as_text(self.columns[column][row := int(wrong.argmax())]).strip()[:40]
+            raise DataError(f"{self.locate(row, column)} {problem.replace('{}', cell, 1)}")
+
+    def is_empty(self, column: int) -> NDArray[np.bool_]:
+        if self.columns[column].dtype != object:
+            return np.asarray(pd.isna(self.columns[column]))
+        codes, texts = self.texts(column)
+        return np.array([not text for text in texts])[codes]
+
+    def is_blank(self, column: int) -> bool:
+        return bool(self.is_empty(column).all())
+
+    def take(self, rows: NDArray[Any] | slice) -> "Table":
         return replace(self, columns=[c[rows] for c in self.columns], rows=self.rows[rows])
 
     def texts(self, column: int) -> tuple[NDArray[np.intp], list[str]]:
@@ -81,44 +90,39 @@ class Table:
         if column == self.roles.get(Role.GROUP):  # a group typed two ways must not be split
             merged, distinct = pd.factorize(np.array(commonest_spellings(codes, names), object))
             codes, names = merged[codes], list(distinct)
-        if "" in names:
-            row = int((codes == names.index("")).argmax())
-            raise DataError(f"{self.locate(row, column)} is empty. Fill it in on every row.")
+        self.refuse(self.is_empty(column), column, "is empty. Fill it in on every row.")
         return codes, names
 
-    def groups_of(self, records: Sequence[str], rows: NDArray[np.intp]) -> tuple[str, ...]:
+    def groups_of(self, rows: NDArray[np.intp]) -> tuple[str, ...]:
         """Each record's group, if there are any. `rows` is (record, row)."""
         if (column := self.roles.get(Role.GROUP)) is None or self.is_blank(column):
             return ()
         codes, names = self.names(column)
-        if (mixed := codes[rows] != codes[rows[:, :1]]).any():
-            record, row = np.argwhere(mixed)[0]
-            raise DataError(
-                f"{self.locate(rows[record, row], column)} puts record '{records[record]}' in a "
-                f"second group, '{names[codes[rows[record, row]]]}'. Give each record one group."
-            )
+        is_other = np.isin(np.arange(len(self)), rows[codes[rows] != codes[rows[:, :1]]])
+        self.refuse(is_other, column, "puts its record in a second group, '{}'. Give it one.")
         return tuple(names[code] for code in codes[rows[:, 0]])
 
     def counts_rows(self, role: Role) -> bool:
         """Whether a key column differs in every row, as a logger's counter does."""
         return len(pd.unique(self.columns[self.roles[role]])) == len(self)
 
-    def numbers(self, column: int, finite: bool = True) -> NDArray[np.float64]:
+    def numbers(self, column: int) -> NDArray[np.float64]:
         """With NaN where a cell is empty."""
-        values = self.columns[column]
-        if values.dtype.kind not in "fiu":
-            codes, cells, parsed = self._parsed(column)
-            if None in parsed:
-                wrong = parsed.index(None)
-                raise self._text_error(int((codes == wrong).argmax()), column, cells[wrong])
-            values = np.array(parsed, dtype=np.float64)[codes]
-        if finite and (infinite := np.isinf(values)).any():
-            raise DataError(f"{self.locate(int(infinite.argmax()), column)} is infinite. Fix it.")
+        self.refuse(np.isinf(values := self._numbers(column)), column, "is infinite. Fix it.")
         return values.astype(np.float64, copy=False)
+
+    def _numbers(self, column: int) -> NDArray[Any]:
+        if (values := self.columns[column]).dtype.kind not in "fiu":
+            codes, cells = pd.factorize(values, use_na_sentinel=False)
+            if None in (parsed := list(map(self._number, cells))):
+                remedy = self._remedy(column, str(cells[wrong := parsed.index(None)]))
+                self.refuse(codes == wrong, column, f"holds '{{}}', not a number. {remedy}")
+            values = np.array(parsed, dtype=np.float64)[codes]
+        return values
 
     def matrix(self, columns: Sequence[int], kind: Kind, notes: list[str], **how: Any) -> Values:
         """Sensors' readings as (row, column), without the marks that stand for failed ones."""
-        found = [self.numbers(column, finite=False) for column in columns]
+        found = [self._numbers(column) for column in columns]
         return without_marks(
             found, lambda row, n: self.locate(row, columns[n]), kind, self.options, notes, **how
         )
@@ -135,46 +139,30 @@ class Table:
 
     def holds_numbers(self, column: int) -> bool:
         """Whether the column is meant as numbers, so that text in it is a mistake."""
-        kind = self.columns[column].dtype.kind
-        if kind != "O":
-            return kind in "fiu"
-        codes, cells, parsed = self._parsed(column)
-        counts = np.bincount(codes)
-        filled = np.array([cell.strip() not in MISSING for cell in cells])
-        meant = np.array(list(map(is_meant_as_number, cells)))
-        numeric = filled & (np.array([n is not None for n in parsed]) | meant)
-        has_unit = self.channels[column].unit is not None
-        return has_unit or bool(4 * counts[numeric].sum() >= counts[filled].sum())
+        if (kind := self.columns[column].dtype.kind) != "O" or self.channels[column].unit:
+            return kind in "fiuO"
+        codes, texts = self.texts(column)
+        filled = ~np.isin(np.array(texts, object), [*MISSING, *self.options.missing])
+        numeric = np.array(list(map(is_meant_as_number, texts)))
+        return bool(4 * numeric[codes].sum() >= filled[codes].sum())
 
-    def is_blank(self, column: int) -> bool:
-        is_text = (values := self.columns[column]).dtype == object
-        return self.texts(column)[1] == [""] if is_text else bool(pd.isna(values).all())
-
-    def channel_columns(
-        self, keys: Sequence[int | None], notes: list[str], wanted: Sequence[str] | None = None
-    ) -> list[int]:
+    def channel_columns(self, keys: Sequence[int | None], notes: list[str]) -> list[int]:
         """The numeric columns besides the keys in use, with a note on the columns left over."""
         # A natural frequency is a channel like any other, but no label or record number is.
         reserved = {column for role, column in self.roles.items() if role != Role.FREQUENCY}
         # As a feature, `Elapsed time` beside `timestamp` would give the label away.
         clocks = {n for n, c in enumerate(self.channels) if Role.TIME in find_roles([c])}
         reserved |= clocks - self._axis_repeats
-        taken = reserved.union(keys)
         named = self.named_columns()
-        columns = [column for column in named if column not in taken]
-        if wanted is not None:
-            names = set(map(name_key, wanted))
-            if chosen := [column for column in columns if self.channels[column].keys & names]:
-                return chosen
-            raise missing_channels(self.source, wanted, [self.channels[c] for c in columns])
-        numeric = [column for column in columns if self.holds_numbers(column)]
+        columns = set(named).difference(reserved, keys)
+        numeric = sorted(filter(self.holds_numbers, columns))
         if not numeric:
             raise DataError(
                 f"{self.source} has no channel that holds numbers; its columns are "
                 f"{list_names(self.channels[c].name for c in named)}. Add a column for each one."
             )
         unnamed = set(range(len(self.columns))) - set(named) - self._axis_repeats
-        self.note_left_out(set(columns) - set(numeric), "where there are no numbers", notes)
+        self.note_left_out(columns - set(numeric), "where there are no numbers", notes)
         self.note_left_out(reserved.difference(keys), "which is never a channel", notes)
         self.note_left_out({n for n in unnamed if not self.is_blank(n)}, "a saved row index", notes)
         return numeric
@@ -182,21 +170,17 @@ class Table:
     @cached_property
     def _axis_repeats(self) -> set[int]:
         """Analysers write the same axis again before each channel."""
-        repeats = set()
-        for axis in (n for role, n in self.roles.items() if role in (Role.TIME, Role.FREQUENCY)):
-            for column, channel in enumerate(self.channels):
-                if column != axis and channel == self.channels[axis]:
-                    if (differ := self.columns[axis] != self.columns[column]).any():
-                        raise DataError(
-                            f"{self.locate(int(differ.argmax()), column)} differs between columns "
-                            f"{axis + 1} and {column + 1}. Export all channels on one axis."
-                        )
-                    repeats.add(column)
-        return repeats
+        axes = {self.channels[n]: n for role, n in self.roles.items() if role not in TEXT_ROLES}
+        repeats = {n: axes[c] for n, c in enumerate(self.channels) if axes.get(c, n) != n}
+        for column, axis in repeats.items():
+            problem = f"differs between columns {axis + 1} and {column + 1}. Export one axis."
+            self.refuse(self.columns[axis] != self.columns[column], column, problem)
+        return set(repeats)
 
     def named_columns(self) -> list[int]:
         """Every column but a saved index, a repeated axis and empty ones without a heading."""
-        named = []
+        named, remedy = [], f"but has no heading. Check the separators, choose {option('channels')}"
+        remedy += f", or name all with {option('columns')} and {option('header-row')}."
         for column, channel in enumerate(self.channels):
             # Further right, values without a heading mean that the row's cells have shifted.
             may_be_index = _INDEX_HEADING.fullmatch(channel.key) if channel.name else column == 0
@@ -204,43 +188,32 @@ class Table:
                 continue
             if channel.name:
                 named.append(column)
-            elif not self.is_blank(column):
-                codes, texts = self.texts(column)
-                row = int(np.array([bool(text) for text in texts])[codes].argmax())
-                raise DataError(
-                    f"{self.locate(row, column)} holds '{texts[codes[row]][:40]}' but has no "
-                    f"heading. Check the row's separators, name all with {option('columns')} and "
-                    f"{option('header-row')}, or choose the others with {option('channels')}."
-                )
+            else:
+                self.refuse(~self.is_empty(column), column, f"holds '{{}}' {remedy}")
         as_channels([self.channels[column] for column in named], self.source)
         return named
 
     def _is_index(self, column: int) -> bool:
         if self.channels[column].unit or not self.holds_numbers(column):
             return False
-        values = self.numbers(column)
-        whole = bool((values == np.round(values)).all())
+        values = pd.Index(self.numbers(column))
         # The index of joined tables repeats, and stands first.
-        return whole and (column == 0 or len(pd.unique(values)) == len(values))
+        return bool((values % 1 == 0).all()) and (column == 0 or values.is_unique)
 
-    def _parsed(self, column: int) -> tuple[NDArray[np.intp], list[str], list[float | None]]:
-        codes, found = pd.factorize(self.columns[column], use_na_sentinel=False)
-        cells = [_as_text(value) for value in found]
-        marks = (self.decimal if isinstance(value, str) else "." for value in found)
-        unmarked = ("" if cell.strip() in self.options.missing else cell for cell in cells)
-        is_stated = repeat(self.options.decimal is not None)
-        return codes, cells, list(map(to_number, unmarked, marks, is_stated))
+    def _number(self, cell: Any) -> float | None:
+        text = "" if (text := _as_text(cell)).strip() in self.options.missing else text
+        decimal = self.decimal if isinstance(cell, str) else "."
+        return to_number(text, decimal, self.options.decimal is not None)
 
-    def _text_error(self, row: int, column: int, cell: str) -> DataError:
-        remedy = f"Correct it, or give {option('missing', [cell.strip()])} if it marks a failure."
+    def _remedy(self, column: int, cell: str) -> str:
         if to_number(cell, self.decimal) is not None:
             mark = option("decimal", "comma" if self.decimal == "," else "point")
-            remedy = f"Correct it, or give {mark} if the other mark separates thousands."
-        elif is_meant_as_number(cell):
-            remedy = "Write plain numbers, with one decimal mark throughout and a leading minus."
-        elif column in self.roles.values():
-            remedy = "Correct it, or delete the row."
-        return DataError(f"{self.locate(row, column)} holds '{cell[:40]}', not a number. {remedy}")
+            return f"Correct it, or give {mark} if the other mark separates thousands."
+        if is_meant_as_number(cell):
+            return "Write plain numbers, with one decimal mark throughout and a leading minus."
+        if column in self.roles.values():
+            return "Correct it, or delete the row."
+        return f"Correct it, or give {option('missing', [cell.strip()])} if it marks a failure."
 
 
 def commonest_spellings(codes: NDArray[np.intp], texts: list[str]) -> list[str]:
@@ -252,22 +225,10 @@ def commonest_spellings(codes: NDArray[np.intp], texts: list[str]) -> list[str]:
     return [spelling[key] for key in keys]
 
 
-def missing_channels(source: str, wanted: Iterable[str], found: Iterable[Channel]) -> DataError:
-    return DataError(
-        f"{source} has none of the channels {list_names(wanted)}; it has "
-        f"{list_names(channel.name for channel in found)}. Check the file and the channels' names."
-    )
-
-
 def _as_text(value: Any) -> str:
     if isinstance(value, str):
         return value
-    if pd.isna(value):
-        return ""
-    is_whole = (
-        isinstance(value, float | np.floating) and abs(float(value)) < 1e15 and value % 1 == 0
-    )
-    return str(int(value) if is_whole else value)  # a workbook holds the group 7 as 7.0
+    return "" if pd.isna(value) else str(value).removesuffix(".0")  # a workbook's group 7 is 7.0
 
 
 def join_blocks(blocks: Iterator[Table], enough: float = np.inf) -> Table:

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -54,9 +55,10 @@ def read_times(table: Table, column: int, date_format: str | None) -> "pd.Index[
     codes, texts = table.texts(column)
     first = next(filter(None, texts), "")
     if _DURATION.fullmatch(first):
-        seconds = pd.to_timedelta(texts, errors="coerce").total_seconds()
-        _refuse(table, column, codes, texts, seconds.isna(), "is not a duration like the others.")
-        return seconds.take(codes).rename("s")
+        seconds = pd.to_timedelta(texts, errors="coerce").total_seconds().take(codes)
+        unlike = seconds.isna() & ~table.is_empty(column)
+        table.refuse(unlike, column, "holds '{}', which is not a duration like the others.")
+        return seconds.rename("s")
     if (date := table.roles.get(Role.DATE, column)) != column and _CLOCK.fullmatch(first):
         days, day_texts = table.texts(date)
         pairs = ((day_texts[day], texts[code]) for day, code in zip(days, codes, strict=True))
@@ -65,7 +67,10 @@ def read_times(table: Table, column: int, date_format: str | None) -> "pd.Index[
     fields = [_DAY_FIELD.findall(_CLOCK.sub("", text)) for text in texts[:20]]
     if not any(sum(x.isdigit() or x[:3].lower() in _MONTHS for x in f) > 1 for f in fields):
         return pd.Index(texts, dtype=object).take(codes)
-    return _parse_dates(table, column, codes, texts, date_format)[codes]
+    whole = replace(
+        table, channels=[table.channels[column]], columns=[np.array(texts, object)[codes]]
+    )
+    return _parse_dates(whole, date_format)
 
 
 def _whole(texts: NDArray[Any], form: str | None) -> pd.DatetimeIndex | None:
@@ -96,10 +101,13 @@ def _counted(numbers: "pd.Index[Any]", place: str, program: str) -> "pd.Index[An
     return pd.DatetimeIndex(pd.to_datetime(microseconds, unit="us", errors="coerce"))
 
 
-def _parse_dates(
-    table: Table, column: int, codes: NDArray[np.intp], texts: list[str], stated: str | None
-) -> pd.DatetimeIndex:
-    """Each text's day, in the one order of day, month and year that fits all, and its clock."""
+def _parse_dates(table: Table, stated: str | None) -> pd.DatetimeIndex:
+    """Of one column: the day, in the one order of its fields that fits all rows, and the clock."""
+    (codes, texts), is_filled = table.texts(0), ~table.is_empty(0)
+
+    def refuse(wrong: Any, problem: str) -> None:
+        table.refuse(wrong[codes] & is_filled, 0, f"holds '{{}}', which {problem}")
+
     seconds, offsets_s = read_clocks(texts)
     which, days = pd.factorize(np.array([_CLOCK.sub(" ", text) for text in texts], object))
     plain = [_plain_day(day) for day in days]
@@ -110,19 +118,19 @@ def _parse_dates(
     forms.sort(key=lambda form: readings[form].isna().sum())
     best = readings[forms[0]]
     unlike = f"is not a date like the others. Correct it, or give {option('date-format')} its form."
-    _refuse(table, column, codes, texts, best.isna()[which] | np.isinf(seconds), unlike)
+    refuse(best.isna()[which] | np.isinf(seconds), unlike)
     fitting = [form for form in forms if readings[form].isna().sum() == best.isna().sum()]
     if "%b" in fitting[0]:  # 01-Dec-24 has its day first, unless the rows run better the other way
         fitting = [f for f in fitting if readings[f].std() < best.std() or f == fitting[0]]
     if not stated and (rivals := [form for form in fitting if not readings[form].equals(best)]):
         choices = " or ".join(option("date-format", form) for form in [forms[0], *rivals])
         problem = f"leaves the order of day, month and year open. Give {choices} for it."
-        _refuse(table, column, codes, texts, (readings[rivals[0]] != best)[which], problem)
+        refuse((readings[rivals[0]] != best)[which], problem)
     if is_zoned := not np.isnan(offsets_s).all():
         problem = "lacks the time zone that other rows have. Give every row a zone, or none."
-        _refuse(table, column, codes, texts, np.isnan(offsets_s), problem)
+        refuse(np.isnan(offsets_s), problem)
     microseconds = np.round((np.nan_to_num(seconds) - np.nan_to_num(offsets_s)) * 1e6)
-    dates = pd.DatetimeIndex(best[which] + microseconds.astype("m8[us]"))
+    dates = pd.DatetimeIndex(best[which] + microseconds.astype("m8[us]"))[codes]
     return dates.tz_localize("UTC") if is_zoned else dates
 
 
@@ -156,12 +164,3 @@ def read_clocks(texts: list[str]) -> tuple[NDArray[np.float64], NDArray[np.float
                 minutes = int(zone_hour[:1] + (zone_minute or "0"))
                 found[row, 1] = 3600 * int(zone_hour or 0) + 60 * minutes
     return found[:, 0], found[:, 1]
-
-
-def _refuse(
-    table: Table, column: int, codes: NDArray[np.intp], texts: list[str], wrong: Any, problem: str
-) -> None:
-    if (rows := (wrong & np.array([bool(text.strip()) for text in texts]))[codes]).any():
-        row = int(rows.argmax())
-        text = texts[codes[row]][:40]
-        raise DataError(f"{table.locate(row, column)} holds '{text}', which {problem}")
