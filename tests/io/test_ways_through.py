@@ -46,7 +46,26 @@ CASES = {
         0,
         "Rows: 4 ",
     ),
-    "a header again": ("Rig\na,b\n1,2\na,b\n3,4\n", "like a header", 0, "Rows: 2 .*a 2 1 3"),
+    "extremes in Polish": (
+        ""
+        "próbka,a,b\nP1,1.5,20\nP2,2.25,31\nP3,3.5,27\nP4,1.75,24\nNajwiększa,3.5,31\nNajmniejsza,1.5,20\n",
+        "summary",
+        0,
+        "Rows: 4 ",
+    ),
+    "a deviation in French": (
+        "group;a\nnord;1,5\nnord;2,5\nsud;3,5\nsud;6,5\nMax;6,5\nMin;1,5\nÉcart-type;2,16\n",
+        "summary",
+        0,
+        "Rows: 4 ",
+    ),
+    "all with thousands": ("a;b\n1,234;2,345\n1,250;2,100\n", "or thousands", 0, "1234 1250"),
+    "a mean below each group": (
+        "group,a\nA,1.1\nA,2.5\nA,4.2\nŚrednia,2.6\nB,7.1\nB,9.5\nB,13.4\nŚrednia,10\n",
+        "summary",
+        0,
+        "Rows: 6 .*Groups: 2",
+    ),
     "a caption, no header": ("Date:,2024-03-01\n5,2.5\n3,4\n", "no header", 0, "channel_1 4 "),
     "a title over whole numbers": (rows("Start", TICKS, TICKS % 7), "no header", 0, "400 at 1 Hz"),
     "parts of a day": (rows("time,a", TICKS / 864e3), "no unit", 0, "400 at 864000 Hz"),

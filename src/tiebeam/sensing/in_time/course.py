@@ -209,10 +209,9 @@ class Course:
 
 def _clipped(block: NDArray[np.float64]) -> Flags:
     """(channel,), by the test that warns of it when a record is read."""
-    from tiebeam.io.stream import piles_up
+    from tiebeam.io.stream import is_clipped
 
-    low, high = block.min(axis=0), block.max(axis=0)
-    return piles_up(block, low, low, high) | piles_up(block, high, low, high)
+    return is_clipped(block)
 
 
 def _places(wanted: Sequence[Channel], held: Sequence[Channel]) -> list[tuple[int, int] | None]:
