@@ -12,7 +12,12 @@ from tiebeam.diagnosis.baseline.model import changes_from
 from tiebeam.diagnosis.baseline.series import DAY_S, Series
 from tiebeam.diagnosis.faults.failed_readings import DeadSensor, Fault, describe_dead, list_dead
 from tiebeam.diagnosis.faults.frozen import frozen_in, repeated_in
-from tiebeam.diagnosis.inputs.columns import check_same_bands, select, warn_of_unused
+from tiebeam.diagnosis.inputs.columns import (
+    check_same_bands,
+    columns_by_key,
+    select,
+    warn_of_unused,
+)
 from tiebeam.diagnosis.inputs.log import Log
 from tiebeam.diagnosis.inputs.structures import structures_of
 from tiebeam.diagnosis.inputs.times import TimeAxis
@@ -259,8 +264,7 @@ def _report_faults(
 ) -> tuple[DeadSensor, ...]:
     """A row without any verdict is an outage, and no fault of each of its sensors."""
     usable, columns = ~np.isnan(found.probabilities[:, 0]), model.sensors + model.environment
-    present = {channel.key for channel in table.channels}
-    is_absent = 2 * sum(sensor.key in present for sensor in model.sensors) < len(model.sensors)
+    is_absent = 2 * len(columns_by_key(table, model.sensors)) < len(model.sensors)
     if is_absent or not (usable.any() or has_states):
         missing = np.where(np.isnan(select(table, columns)), Fault.MISSING, found.faults)
         dead = describe_dead(list_dead(missing.astype(np.int8), columns), len(table))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tiebeam.data.channel import Channel, as_channels
+from tiebeam.data.channel import Channel, as_channels, as_named
 from tiebeam.data.observations import Observations
 from tiebeam.data.spectra import Spectra, WelchSettings
 from tiebeam.errors import DataError, SettingsError, list_names, warn
@@ -100,7 +100,8 @@ class FeatureSettings:
             like=None,
             peaks=recipe.peaks if recipe.has_levels else None,
         )._extract(data, recipe)
-        table = found.table
+        table, names = found.table, [channel.name for channel in wanted]
+        table = replace(table, channels=as_named(table.channels, names, table.source))
         column_by_key = {channel.key: column for column, channel in enumerate(table.channels)}
         columns = [column_by_key[channel.key] for channel in wanted if channel.key in column_by_key]
         if not columns:
