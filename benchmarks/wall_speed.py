@@ -1,15 +1,21 @@
 """Time and memory of a wall run on one core, where the time goes, and how it grows.
 
-    python benchmarks/wall_speed.py
+    python benchmarks/wall_speed.py [--release CHECKOUT]
 
-Times are CPU seconds, from the description to the readings, without the imports.
+Times are CPU seconds, from the description to the readings, without the imports. With a checkout of
+another version, its facade runs take turns with these.
 """
 
+import argparse
 import cProfile
+import json
+import os
 import pstats
 import resource
+import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 from tables import print_table
@@ -20,12 +26,35 @@ from tiebeam.simulate.masonry.presets.files import preset
 
 PARTS = {
     "Triangular solves": "elastic_m",
-    "Joint law": "respond",
+    "Joint law": "forces_n",
     "Sparse products": "_matmul_vector",
-    "Factorisation": "splu",
+    "Factorisation": "repeated_solve",
     "Mesh": "build_mesh",
     "Element matrices and loads": "build_specimen",
 }
+_FACADE_RUN = """
+import json, sys, time
+from tiebeam.simulate.masonry.analysis import analyse_run
+from tiebeam.simulate.masonry.mesh import build_mesh
+from tiebeam.simulate.masonry.presets.files import preset
+start, wall = time.process_time(), preset("facade")
+run = analyse_run(wall, build_mesh(wall), 0, int(sys.argv[1]), True)
+strains = [*run.under_load.microstrain.flat, *run.residual.microstrain.flat]
+print(json.dumps([time.process_time() - start, strains]))
+"""
+
+
+def against_release(checkout, runs=4):
+    """Seconds a facade run with residual readings takes there and here, each in a new process."""
+
+    def run(index, **settings):
+        command = [sys.executable, "-c", _FACADE_RUN, str(index)]
+        return json.loads(subprocess.check_output(command, env=os.environ | settings))
+
+    pairs = [(run(n, PYTHONPATH=str(checkout / "src")), run(n)) for n in range(runs)]
+    there_s, here_s = np.mean([(there[0], here[0]) for there, here in pairs], axis=0)
+    apart = max(np.abs(np.subtract(there[1], here[1])).max() for there, here in pairs)
+    return [f"{there_s:.2f}", f"{here_s:.2f}", f"{there_s / here_s:.2f}", f"{apart:.2g}"]
 
 
 def timed(wall, index, residual=False):
@@ -85,6 +114,11 @@ def print_growth():
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--release", type=Path)
+    if release := parser.parse_args().release:
+        headings = ["Release (s)", "Here (s)", "Times as fast", "Largest difference (microstrain)"]
+        print_table("A facade run with residual readings", headings, [against_release(release)])
     headings = ["Preset", "Readings", "Runs", "Unknowns", "Iterations", "Seconds a run"]
     print_table("Presets", [*headings, "Peak memory so far (MB)"], preset_rows())
     print_table("Where a facade run's time goes", ["Part", "Share"], profile_rows())

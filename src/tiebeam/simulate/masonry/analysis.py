@@ -6,11 +6,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from tiebeam.errors import FitError, SettingsError
+from tiebeam.simulate.masonry.factors import Vector
 from tiebeam.simulate.masonry.histories import history
 from tiebeam.simulate.masonry.mesh import Mesh
 from tiebeam.simulate.masonry.readout import Readout, Row
 from tiebeam.simulate.masonry.results import WallRun
-from tiebeam.simulate.masonry.solver import Convergence, Equilibrium, Solver, Vector
+from tiebeam.simulate.masonry.solver import Convergence, Equilibrium, Solver
 from tiebeam.simulate.masonry.specimen import Specimen, build_specimen
 from tiebeam.simulate.masonry.vibration import Vibration
 from tiebeam.simulate.masonry.wall import CLASSES, Wall
@@ -181,7 +182,7 @@ class _Analysis:
         self.under_load[-1].frequency_hz[:] = row.frequency_hz
         if self.wants_residual:
             self.residual.append(row)
-        from_live_m = self.solver.elastic_m(gravity_n - state.gravity_n)
+        from_live_m = self.solver.sag_m(gravity_n - state.gravity_n)
         recoveries_m.append(released.displacements_m - state.displacements_m - from_live_m)
 
     def _row(self, time: int, state: Equilibrium, live_share: float) -> Row:

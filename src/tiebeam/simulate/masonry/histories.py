@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator
 
+from tiebeam.simulate.masonry.factors import Vector
 from tiebeam.simulate.masonry.loading import Action
-from tiebeam.simulate.masonry.solver import Equilibrium, Solver, Vector
+from tiebeam.simulate.masonry.solver import Equilibrium, Solver
 from tiebeam.simulate.masonry.wall import Wall
 
 Move = Callable[[Equilibrium, float, Vector | None], Equilibrium]

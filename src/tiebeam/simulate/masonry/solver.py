@@ -9,16 +9,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.sparse import csr_array
-from scipy.sparse.linalg import splu
 
 from tiebeam.errors import FitError
+from tiebeam.simulate.masonry.factors import Vector, repeated_solve
 from tiebeam.simulate.masonry.joint_law import JointState, Points
+from tiebeam.simulate.masonry.relief import Relief
 from tiebeam.simulate.masonry.specimen import Specimen
 
-Vector = NDArray[np.float64]
-"""One value for each unknown."""
 _CALM_MOMENTUM = 0.7  # slower, but sliding joints can't keep an oscillation going
 
 
@@ -45,18 +42,6 @@ _Attempt = Callable[[Equilibrium, float, float, bool], Equilibrium | None]
 """Makes a part of a move: from a state, this share of it, ending at that share, calmly or not."""
 
 
-def factorise(stiffness: csr_array) -> Callable[[Vector], Vector]:
-    """The function from forces to displacements."""
-    factors = splu(
-        stiffness.tocsc(),
-        permc_spec="MMD_AT_PLUS_A",
-        diag_pivot_thresh=0,
-        options={"SymmetricMode": True},
-    )
-    # The matrix is symmetric, and SuperLU's transposed solve is the faster for one vector.
-    return lambda forces_n: factors.solve(forces_n, "T")  # type: ignore[call-overload]
-
-
 class Solver:
     """Moves a specimen from one equilibrium to the next. It never changes the state it is given.
 
@@ -65,11 +50,16 @@ class Solver:
 
     def __init__(self, specimen: Specimen, runaway_m: float, convergence: Convergence) -> None:
         self._specimen, self._runaway_m, self._convergence = specimen, runaway_m, convergence
-        self._solve = factorise(specimen.stiffness())
+        self._stiffness, self._gather = specimen.stiffness(), specimen.movements.T
+        self._solve = repeated_solve(self._stiffness)
         self._sway_m_per_n = self.elastic_m(specimen.loads.lateral)
         self.flexibility_m_per_n = self.displacement_m(self._sway_m_per_n)
-        gravity_n = specimen.loads.gravity_n(0.0)
-        self._gravity_work_j = float(gravity_n @ self.elastic_m(gravity_n))
+        weights_n = np.array([specimen.loads.dead_n, specimen.loads.live_n])
+        self._sags_m = np.array([self.elastic_m(own) for own in weights_n])
+        self._shares = np.linalg.pinv(weights_n.T)
+        self._gravity_work_j = float(weights_n[0] @ self._sags_m[0])
+        pull_pa_per_m = specimen.law.normal_stiffness_pa_per_m * specimen.sinking
+        self._pull_n_per_m = specimen.joint_forces @ np.pad(pull_pa_per_m, (0, len(pull_pa_per_m)))
         self.iterations = 0
 
     def unloaded(self) -> Equilibrium:
@@ -90,6 +80,10 @@ class Solver:
         """The displacements of the uncracked wall under these forces."""
         return self._solve(forces_n)
 
+    def sag_m(self, weights_n: Vector) -> Vector:
+        """`elastic_m` of a mix of the dead and the live load, without solving again."""
+        return np.asarray(self._shares @ weights_n @ self._sags_m)
+
     def load(
         self, start: Equilibrium, gravity_n: Vector, shear_n: float, guess_m: Vector | None = None
     ) -> Equilibrium:
@@ -101,7 +95,7 @@ class Solver:
             change_m = guess_m
             if change_m is None or at is not start or until < 1:
                 change_m = (to_shear_n - at.shear_n) * self._sway_m_per_n
-            trial_m = at.displacements_m + change_m + self.elastic_m(to_gravity_n - at.gravity_n)
+            trial_m = at.displacements_m + change_m + self.sag_m(to_gravity_n - at.gravity_n)
             return self._iterate(
                 at.joints, trial_m, to_gravity_n, to_shear_n, at.settlement_m, calm
             )
@@ -123,9 +117,7 @@ class Solver:
     ) -> Equilibrium:
         """Let the ground sink further. `guess_m` is the expected change."""
         if guess_m is None:
-            specimen = self._specimen
-            pull_pa = specimen.law.normal_stiffness_pa_per_m * specimen.sinking * step_m
-            guess_m = -self.elastic_m(specimen.joint_forces @ np.pad(pull_pa, (0, len(pull_pa))))
+            guess_m = -self.elastic_m(step_m * self._pull_n_per_m)
 
         def attempt(at: Equilibrium, share: float, _: float, calm: bool) -> Equilibrium | None:
             trial_m, depth_m = (
@@ -160,36 +152,46 @@ class Solver:
         settlement_m: float,
         calm: bool,
     ) -> Equilibrium | None:
-        specimen, previous_m, since_restart = self._specimen, trial_m, 0
-        ground_drop_m = settlement_m * specimen.sinking
+        specimen, law, lateral = self._specimen, self._specimen.law, self._specimen.loads.lateral
+        pull_n = settlement_m * self._pull_n_per_m
+        # Displacements, and the forces that they would leave unbalanced in the uncracked wall. A
+        # correction removes just the forces that it was solved for, which saves a large product.
+        trial = np.array([trial_m, gravity_n - pull_n - self._stiffness @ trial_m])
+        previous, since_restart = trial.copy(), 0
+        relief = Relief(law, joints, specimen.areas_m2)
         for _ in range(self._convergence.most_iterations):
             self.iterations += 1
-            opening_m, sliding_m = (specimen.movements @ trial_m).reshape(2, -1)
-            opening_m += ground_drop_m
-            normal_pa, shear_pa, moved = specimen.law.respond(joints, opening_m, sliding_m)
-            unbalanced_n = gravity_n - specimen.body_stiffness @ trial_m
-            unbalanced_n -= specimen.joint_forces @ np.concatenate([normal_pa, shear_pa])
+            trial_m, elastic_n = trial
+            movements_m = specimen.movements @ trial_m
+            if settlement_m:
+                movements_m[: len(specimen.sinking)] += settlement_m * specimen.sinking
+            unbalanced_n = self._gather @ relief.forces_n(movements_m)
+            unbalanced_n += elastic_n
             shear_n = given_shear_n
             if shear_n is None:  # the shear whose correction leaves the displacement as it is
                 shear_n = -float(self._sway_m_per_n @ unbalanced_n) / self.flexibility_m_per_n
-            unbalanced_n += shear_n * specimen.loads.lateral
+            if shear_n:
+                unbalanced_n += shear_n * lateral
             correction_m = self.elastic_m(unbalanced_n)
 
             work_j = self._gravity_work_j + shear_n**2 * self.flexibility_m_per_n
             if abs(unbalanced_n @ correction_m) <= self._convergence.tolerance**2 * work_j:
+                opening_m, sliding_m = movements_m.reshape(2, -1)
+                moved = law.respond(joints, opening_m, sliding_m)[2]
                 return Equilibrium(trial_m, moved, gravity_n, shear_n, opening_m, settlement_m)
-            if not np.abs(trial_m).max() < self._runaway_m:
+            if not max(trial_m.max(), -trial_m.min()) < self._runaway_m:
                 raise FitError("a part of the wall collapsed")
 
             # Momentum is dropped as soon as it works against the forces. The usual later test,
             # on the whole move, lets friction feed an oscillation that never dies out.
-            coasting = unbalanced_n @ (trial_m - previous_m) >= 0
+            coasting = unbalanced_n @ trial_m >= unbalanced_n @ previous[0]
             since_restart = since_restart + 1 if coasting else 1
-            corrected_m = trial_m + correction_m
-            trial_m = corrected_m + min(_momentum(since_restart), _CALM_MOMENTUM if calm else 1) * (
-                corrected_m - previous_m
-            )
-            previous_m = corrected_m
+            trial_m += correction_m
+            elastic_n -= unbalanced_n
+            previous -= trial
+            previous *= -min(_momentum(since_restart), _CALM_MOMENTUM if calm else 1)
+            previous += trial
+            trial, previous = previous, trial
         return None
 
 

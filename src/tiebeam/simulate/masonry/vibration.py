@@ -7,7 +7,8 @@ from scipy.sparse import diags_array
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 
 from tiebeam.errors import FitError
-from tiebeam.simulate.masonry.solver import Equilibrium, factorise
+from tiebeam.simulate.masonry.factors import direct_solve
+from tiebeam.simulate.masonry.solver import Equilibrium
 from tiebeam.simulate.masonry.specimen import Specimen
 
 Floats = NDArray[np.float64]
@@ -37,7 +38,7 @@ class Vibration:
             specimen.law.stiffness_kept(state.joints, state.opening_m), _LEAST_STIFFNESS
         )
         stiffness = specimen.stiffness(kept)
-        inverse = LinearOperator(stiffness.shape, factorise(stiffness), dtype=np.float64)
+        inverse = LinearOperator(stiffness.shape, direct_solve(stiffness), dtype=np.float64)
         masses = diags_array(specimen.loads.masses_kg(live_share))
         # A fixed start makes runs repeatable, and a random one misses no symmetric mode.
         start = np.random.default_rng(0).standard_normal(stiffness.shape[0])
