@@ -4,7 +4,6 @@
 
 The tests are those of Magenes and Calvi (1992) and Anthoine et al. (1995), as listed in
 github.com/EPFL-ENAC/eesd-modern-masonry-walls-db. The materials come from `[masonry]` alone.
-The variants take several minutes.
 """
 
 import argparse
@@ -50,6 +49,17 @@ def describe(test):
         monitored_region={"x_m": 0, "width_m": test.L_m, **middle},
         tiltmeters={"positions_m": [(0.03, course_m / 2)]},
     )
+
+
+def without_survey(wall):
+    """With the same joint strengths in `[joints]`, and the defaults for all else."""
+    given = wall.masonry
+    joints = {
+        "compressive_strength_pa": given.compressive_strength_pa,
+        "cohesion_pa": given.shear_strength_pa,
+        "friction": given.friction,
+    }
+    return wall.changed(masonry=None, joints=joints)
 
 
 def load(wall):
@@ -99,6 +109,8 @@ def main():
     headings += ["Drift at the peak (%)", "Simulated", "Failure", "Simulated"]
     print_table("Measured, as the mean of both directions, and simulated", headings, rows)
     rows = [["Simulated", *_errors([peak for peak, *_ in results], measured)]]
+    plain = [load(without_survey(wall))[0] for wall in walls]
+    rows.append(["Without `[masonry]`", *_errors(plain, measured)])
     by_hand = [hand_calculation_kn(test) for test in tests.itertuples()]
     rows.append(["Hand calculation", *_errors(by_hand, measured)])
     print_table("Errors of the peak", ["Model", *tests["specimen"], "Mean"], rows)

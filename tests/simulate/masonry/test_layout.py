@@ -51,7 +51,7 @@ def test_the_facade_contains_the_panel():
 
 
 def test_a_joint_on_the_regions_edge_counts_half(make_wall):
-    wall = make_wall(0.52, 0.26, bond="running")
+    wall = make_wall(0.52, 0.26, bond="running", bricks={"split_planes": "middle"})
     mesh = build_mesh(wall)
     weights = damage_weights(wall, mesh)
     total_m = 4 * 0.52 + 6 * 0.065  # three whole beds and two halves; six head joints

@@ -93,7 +93,8 @@ def test_a_slender_dry_wall_rocks_about_its_toe(make_wall, stand, condition, off
 def test_a_weak_brick_splits_and_a_strong_one_does_not(make_wall, stand):
     split = []
     for strength_pa in (0.2e6, 20e6):
-        wall = make_wall(bricks={"tensile_strength_pa": strength_pa, "fracture_energy_n_per_m": 20})
+        bricks = {"tensile_strength_pa": strength_pa, "fracture_energy_n_per_m": 20}
+        wall = make_wall(bricks=bricks | {"split_planes": "middle"})
         mesh, specimen, solver, standing = stand(wall)
         *_, state = push_steps(solver, standing, 1e-4, 12)
         split.append(specimen.bond_lost(state.joints)[~mesh.is_mortar].max())
@@ -127,12 +128,13 @@ def test_unloading_in_one_step_reads_as_in_many(make_wall, stand):
 
 
 def test_a_step_that_does_not_converge_is_cut(make_wall, stand):
-    _, _, patient, standing = stand(make_wall())
+    wall = make_wall(bricks={"tensile_strength_pa": 1.5e6, "fracture_energy_n_per_m": 60})
+    _, _, patient, standing = stand(wall)
     *_, expected = push_steps(patient, standing, 1e-4, 10)
-    _, _, uncut, _ = stand(make_wall(), most_iterations=40, most_cuts=0)
+    _, _, uncut, _ = stand(wall, most_iterations=40, most_cuts=0)
     with pytest.raises(FitError, match="did not converge"):
         uncut.push(standing, 1e-3)
-    _, _, hasty, _ = stand(make_wall(), most_iterations=40, most_cuts=6)
+    _, _, hasty, _ = stand(wall, most_iterations=40, most_cuts=6)
     reached = hasty.push(standing, 1e-3)
     moved_m = reached.displacements_m - standing.displacements_m
     assert hasty.displacement_m(moved_m) == pytest.approx(1e-3)

@@ -65,9 +65,9 @@ class Bricks(Description):
     youngs_modulus_pa: Stiffness = Uncertain(mean=8e9)
     poisson_ratio: PoissonRatio = 0.15
     unit_weight_n_per_m3: PositiveFloat = 18e3
-    tensile_strength_pa: Positive = Uncertain(mean=1.5e6)
-    fracture_energy_n_per_m: Positive = Uncertain(mean=60.0)
-    split_planes: Literal["middle", "quarters"] | None = None  # quarters if there is [masonry]
+    tensile_strength_pa: Positive = Uncertain(mean=0.64e6)  # as [masonry] has it at 20 MPa
+    fracture_energy_n_per_m: Positive = Uncertain(mean=30.0)
+    split_planes: Literal["middle", "quarters"] | None = None  # by default, where it matters
 
 
 class Joints(Description):

@@ -100,9 +100,9 @@ def _divide_parts(
 ) -> tuple[NDArray[np.float64], NDArray[np.intp], NDArray[np.intp]]:
     """The bounds, nodes and part of each element."""
     brick_m, refinement = wall.bricks.length_m, wall.mesh_refinement
-    bodies = []
+    bodies, at_quarters = [], wall.splits_at_quarters
     for part, (left, bottom, right, top) in enumerate(layout.bricks_m.tolist()):
-        if wall.splits_at_quarters:
+        if at_quarters:
             pieces = max(round(4 * (right - left + TOLERANCE_M) / brick_m), 1)
         else:
             pieces = 1 if right - left < _SHORTEST_STRETCHER * brick_m else 2

@@ -38,10 +38,7 @@ def contradictions(wall: "Wall") -> Iterator[str]:
 def wrong_size(wall: "Wall") -> str:
     courses = wall.height_m / wall.bricks.height_m
     half_bricks = courses * max(2 * wall.length_m / wall.bricks.length_m, 1)
-    bodies = 1
-    with if_known():
-        bodies += wall.splits_at_quarters
-    nodes_in_each = (2 * wall.mesh_refinement + bodies) * (wall.mesh_refinement + 1)
+    nodes_in_each = (2 * wall.mesh_refinement + 1) * (wall.mesh_refinement + 1)
     if (unknowns := 2 * nodes_in_each * half_bricks) > MOST_UNKNOWNS:
         return (
             f"the wall's outline needs about {unknowns:,.0f} unknowns, and the limit is "

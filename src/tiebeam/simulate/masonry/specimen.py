@@ -21,6 +21,7 @@ from tiebeam.simulate.masonry.materials import Bricks, Joints, lognormal_factors
 from tiebeam.simulate.masonry.mesh import GROUND, Mesh
 from tiebeam.simulate.masonry.parts import TOLERANCE_M
 from tiebeam.simulate.masonry.placement import crack_meter_ends_m, tiltmeter_points_m
+from tiebeam.simulate.masonry.splitting import tensile_shares
 from tiebeam.simulate.masonry.wall import Wall
 
 _NEVER = 1e15  # a strength or an energy that is never reached
@@ -88,7 +89,7 @@ def build_specimen(wall: Wall, mesh: Mesh, random: np.random.Generator | None = 
         body_stiffness=body_stiffness(mesh, modulus_pa, poisson, wall.thickness_m),
         movements=joint_movements(mesh),
         areas_m2=np.repeat(mesh.segment_lengths_m * wall.thickness_m / 2, 2),
-        law=_draw_law(bricks, joints, mesh, split_pa_per_m, random),
+        law=_draw_law(wall, bricks, joints, mesh, split_pa_per_m, random),
         loads=loads,
         sinking=_sinking(wall, mesh),
         strains=sensor_strains(mesh),
@@ -123,6 +124,7 @@ def damage_weights(wall: Wall, mesh: Mesh) -> NDArray[np.float64]:
 
 
 def _draw_law(
+    wall: Wall,
     bricks: Bricks,
     joints: Joints,
     mesh: Mesh,
@@ -130,9 +132,12 @@ def _draw_law(
     random: np.random.Generator | None,
 ) -> JointLaw:
     mortar = {key.name: getattr(joints, key.name).draw(random) for key in fields(JointLaw)}
-    strength_pa = bricks.tensile_strength_pa.draw(random)
+    strength_pa = np.full(2 * len(mesh.segments_m), bricks.tensile_strength_pa.draw(random))
+    if wall.splits_at_quarters:
+        y_m = np.repeat(mesh.segments_m[:, :, 1].mean(axis=1), 2)
+        strength_pa *= tensile_shares(wall, y_m, mortar["compressive_strength_pa"])
     energy_n_per_m = bricks.fracture_energy_n_per_m.draw(random)
-    split = {
+    split: dict[str, NDArray[np.float64] | float] = {
         "normal_stiffness_pa_per_m": stiffness_pa_per_m,
         "shear_stiffness_pa_per_m": stiffness_pa_per_m / (2 * (1 + bricks.poisson_ratio)),
         "tensile_strength_pa": strength_pa,

@@ -26,6 +26,7 @@ from tiebeam.simulate.masonry.parts import Floor, Rectangle, RingBeam, Top
 from tiebeam.simulate.masonry.placement import misplaced_sensors
 from tiebeam.simulate.masonry.plausibility import implausible_values
 from tiebeam.simulate.masonry.sensors import CrackMeters, Frequencies, SmartBricks, Tiltmeters
+from tiebeam.simulate.masonry.splitting import bricks_crack_first
 from tiebeam.simulate.masonry.survey import DERIVED_KEYS, Masonry
 from tiebeam.simulate.salvage import if_known
 
@@ -101,11 +102,9 @@ class Wall(Description):
     @property
     def splits_at_quarters(self) -> bool:
         """Whether a brick can split in line with every head joint, and not only at mid-length."""
-        return (
-            self.bricks.split_planes == "quarters"
-            if self.bricks.split_planes
-            else bool(self.masonry)
-        )
+        if self.bricks.split_planes:
+            return self.bricks.split_planes == "quarters"
+        return bool(self.masonry) or bricks_crack_first(self)
 
     def materials(self, random: np.random.Generator | None = None) -> tuple[Bricks, Joints]:
         """The bricks and joints: as given, or as derived from `masonry`."""
