@@ -15,9 +15,10 @@ import pandas as pd
 from tables import print_table
 
 import tiebeam
+from tiebeam.diagnosis.inputs.numbering import numberings_of
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from ambient import random_structure
+from ambient import disturbance, random_structure
 
 RATE_HZ = 64
 CASES = {
@@ -33,6 +34,10 @@ CASES = {
     "The same drop, one channel": {"drop": True, "channels": 1},
     "Each mode silent in a fifth of the records": {"silent": True},
     "The same silence, one channel": {"silent": True, "channels": 1},
+    "One mode silent in three records of four": {"rare": True},
+    "A bell in half of the records": {"loads": ("bell", "swell")},
+    "A machine that wanders, or starts and stops": {"loads": ("machine", "motor")},
+    "Footsteps": {"loads": ("footsteps",)},
 }
 
 
@@ -43,6 +48,14 @@ def series(rng, count, channels=4, seconds=600, as_psds=False, **trouble):
     close = np.diff(np.log(structure.frequency_hz)).argmin()
     damage[close + 1] = np.clip(damage[close] + rng.uniform(-0.01, 0.03), 0.8, 0.9)
     machine_hz, machine_shape = rng.uniform(2, 6), rng.normal(size=channels)
+    if "rare" in trouble:
+        rare, turn = rng.integers(4, size=2)
+    if "loads" in trouble:  # below the first mode, so with much of its shape
+        load, load_hz = (
+            rng.choice(trouble["loads"]),
+            rng.uniform(0.4, 0.8) * structure.frequency_hz[0],
+        )
+        load_shape = (structure.shapes[0] + 0.3 * machine_shape) * 10 ** rng.uniform(-1, 0.3)
     records, truth = [], []
     for n in range(count):
         is_late = n >= count // 2
@@ -50,12 +63,16 @@ def series(rng, count, channels=4, seconds=600, as_psds=False, **trouble):
         now = now.softened(damage if is_late and "drop" in trouble else 1)
         strengths = 10 ** rng.uniform(-1, 0, 4)
         strengths *= (rng.random(4) > 0.2) if "silent" in trouble else 1
+        if "rare" in trouble and n % 4 != turn:
+            strengths[rare] = 0
         fading_s = 10 if "burst" in trouble else None
         record = now.record(rng, seconds, RATE_HZ, strengths, name=f"r{n}", fading_s=fading_s)
         samples = record.samples.copy()
         if "machine" in trouble:
             turns = 2 * np.pi * machine_hz * rng.uniform(0.99, 1.01) * record.time_s
             samples += np.outer(sum(np.sin(k * turns) / k for k in (1, 2, 3)), machine_shape)
+        if "loads" in trouble and (n % 2 or "bell" not in trouble["loads"]):
+            samples += np.outer(disturbance(load, rng, record.time_s, load_hz), load_shape)
         if is_late and "dies" in trouble:
             samples[:, 0] = 0.05 * rng.normal(size=len(samples))
         records.append(replace(record, samples=samples))
@@ -102,13 +119,57 @@ def false_alarms(rng):
     return counts
 
 
+def refusals(rng, change, lacking=None):
+    """Whether `diagnose` refuses a later table of three modes that was numbered by itself."""
+    true_hz = random_structure(rng, 1).frequency_hz
+    both = [true_hz, true_hz * change(rng) * np.exp(rng.normal(0, 0.015) + rng.normal(0, 0.005, 4))]
+    if lacking is not None:
+        both[lacking] = np.delete(both[lacking], rng.integers(3))
+    names, times = [f"mode_{n} [Hz]" for n in (1, 2, 3)], np.array(["2025-03-01"], "datetime64[s]")
+    tables = [
+        tiebeam.Observations([hz[:3]], names, times=times, numberings=np.array([name], object))
+        for hz, name in zip(both, "ab", strict=True)
+    ]
+    try:
+        numberings_of(tables)
+    except tiebeam.DataError:
+        return True
+    return False
+
+
+def print_refusals(seed):
+    changes = {
+        "Weather": lambda rng: 1,
+        "All modes fall by 3 to 20%": lambda rng: (
+            (1 - rng.uniform(0.03, 0.2)) ** rng.uniform(0.7, 1.1, 4)
+        ),
+        "Each falls by its own 0 to 20%": lambda rng: 1 - rng.uniform(0, 0.2, 4),
+        "One falls by 3 to 20%": lambda rng: (
+            1 - rng.uniform(0.03, 0.2) * np.eye(4)[rng.integers(3)]
+        ),
+    }
+    rng = np.random.default_rng(seed)
+    rows = (
+        [
+            name,
+            *(
+                f"{np.mean([refusals(rng, change, n) for _ in range(200)]):.0%}"
+                for n in (None, 1, 0)
+            ),
+        ]
+        for name, change in changes.items()
+    )
+    headings = ["Change", "The same modes", "The later table lacks one", "The first lacks one"]
+    print_table("Refused, of 200 pairs of tables", headings, rows)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--first-seed", type=int, default=2000, help="design used those below 100")
-    parser.add_argument("--structures", type=int, default=6)
+    parser.add_argument("--first-seed", type=int, default=3000, help="design used those below 100")
+    parser.add_argument("--structures", type=int, default=4)
     parser.add_argument("--records", type=int, default=16)
     parser.add_argument("--cases", type=int, nargs="*", default=range(len(CASES)))
-    parser.add_argument("--louder", type=int, default=2, help="structures to shake harder")
+    parser.add_argument("--louder", type=int, default=1, help="structures to shake harder")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", tiebeam.TiebeamWarning)
 
@@ -128,6 +189,7 @@ def main():
     print_table(
         f"{cells} frequencies a case", [*headings, "Peaks within 1%", "Peaks swapped"], rows()
     )
+    print_refusals(arguments.first_seed)
     if arguments.louder:
         seeds = range(arguments.first_seed, arguments.first_seed + arguments.louder)
         counts = ([seed, *false_alarms(np.random.default_rng(seed))] for seed in seeds)

@@ -52,3 +52,36 @@ def random_structure(rng, channels):
     shapes = rng.normal(size=(4, channels))
     shapes /= abs(shapes).max(axis=1, keepdims=True)
     return Structure(frequency_hz, rng.uniform(0.005, 0.025, 4), shapes)
+
+
+def disturbance(kind, rng, time_s, hz):
+    """The forced motion under a load near this frequency, with an amplitude of about 1."""
+    length_s, step_s = time_s[-1], time_s[1]
+
+    def wander(over_s):
+        knots_s = np.arange(0, length_s + 2 * over_s, over_s)
+        return np.interp(time_s, knots_s, rng.normal(size=len(knots_s)))
+
+    def swing(own_hz, harmonics=(1,)):
+        turns = 2 * np.pi * np.cumsum(own_hz + 0 * time_s) * step_s + rng.uniform(0, 7)
+        return sum(size * np.sin(k * turns) for k, size in enumerate(harmonics, 1))
+
+    def spell(lasting_s):
+        return (time_s - rng.uniform(0, length_s - lasting_s)) / lasting_s
+
+    if kind == "machine":  # whose speed wanders
+        return swing(hz * (1 + rng.uniform(0.005, 0.03) * wander(rng.uniform(5, 60))), (1, 0.4))
+    if kind == "footsteps":  # each walker has a pace, and an uneven one
+        total = 0
+        for _ in range(rng.integers(3, 15)):
+            pace_hz = hz * (1 + 0.04 * rng.normal() + 0.01 * wander(2))
+            on_the_way = np.sin(np.pi * spell(rng.uniform(15, 40)).clip(0, 1))
+            total = total + rng.uniform(0.5, 1.5) * on_the_way * swing(pace_hz, (1, 0.3))
+        return total
+    share = spell(rng.uniform(0.1, 0.5) * length_s)
+    envelope = {
+        "motor": (share > 0) & (share < 1),  # switched on and off
+        "bell": np.minimum(5 * share.clip(0), 1) * np.exp(-6 * (share - 1).clip(0)),
+        "swell": np.sin(np.pi * share.clip(0, 1)) ** 2,
+    }[kind]
+    return envelope * swing(hz * (1 + 0.002 * rng.normal()), (1, 0, 0.4))

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from ambient import tower
+from cluster import dask_cluster  # noqa: F401
 
 import tiebeam
 
@@ -33,7 +34,7 @@ def test_by_default_dated_modes_whatever_the_excitation(cli):
     save("in/b_2025-03-01_1400")
     save("in/a_2025-03-02_1400", strengths=5, noise=0.25)
     found = table(cli, "in", "--report", "r.html")
-    assert list(found) == ["time", *MODES]
+    assert list(found) == ["time", *MODES, "numbering"]
     assert list(found["time"]) == ["2025-03-01 14:00:00", "2025-03-02 14:00:00"]
     np.testing.assert_allclose(found[MODES], [TRUE_HZ] * 2, rtol=0.01)
     np.testing.assert_allclose(found[MODES].iloc[0], found[MODES].iloc[1], rtol=1e-5)
@@ -50,18 +51,28 @@ def test_later_files_keep_their_numbers(cli):
     assert '"frequency_hz": 7.2' in Path("r.json").read_text()
 
 
-def test_windows_damping_a_thermometer_and_workers(cli):
+def test_windows_damping_and_a_thermometer(cli):
     record = save("2025-03-01", seconds=400)
     samples = np.column_stack([record.samples, record.time_s / 100])
     warm = replace(record, samples=samples, channels=(*record.channels, "air [degC]"))
     tiebeam.write_recording(warm, "2025-03-01.csv")
     arguments = ("2025-03-01.csv", "--window", 200, "--modes", 1, "--damping", "--group", "tower")
     found = table(cli, *arguments)
-    assert list(found) == ["group", "time", "mode_1 [Hz]", "damping_1 [%]", "air [degC]"]
+    assert list(found)[:-1] == ["group", "time", "mode_1 [Hz]", "damping_1 [%]", "air [degC]"]
     assert list(found["time"]) == ["2025-03-01 00:00:00", "2025-03-01 00:03:20"]
     assert list(found["air [degC]"]) == pytest.approx([1, 3], rel=0.001)
     assert list(found["damping_1 [%]"]) == pytest.approx([1.2, 1.2], rel=0.5)
-    pd.testing.assert_frame_equal(table(cli, *arguments, "--jobs", 2), found)
+
+
+def test_workers_and_a_cluster_find_the_same_modes(cli, dask_cluster):  # noqa: F811
+    for day in (1, 2, 3):
+        save(f"in/2025-03-0{day}", day, seconds=150)
+    for records in (("in",), ("in/2025-03-01.csv", "--window", 75)):  # by file, and by window
+        alone = table(cli, *records, "--damping")
+        assert alone[MODES].notna().any().all()
+        for workers in (("--jobs", 2), ("--scheduler", dask_cluster.address)):
+            shared = table(cli, *records, "--damping", *workers)
+            pd.testing.assert_frame_equal(shared, alone, rtol=1e-7)
 
 
 def test_times_from_unix_seconds_and_across_a_gap(cli):
@@ -81,7 +92,7 @@ def test_levels_follow_their_rows_and_a_table_is_its_own_recipe(cli):
     assert first["a1_rms [m/s2]"][1] == pytest.approx(5 * first["a1_rms [m/s2]"][0])
     Path("f.csv").rename("first.csv")
     with_levels_alone = table(cli, "in", "--peaks", 1)
-    pd.testing.assert_frame_equal(with_levels_alone, first.drop(columns=MODES[:2]))
+    pd.testing.assert_frame_equal(with_levels_alone, first.drop(columns=[*MODES[:2], "numbering"]))
     assert "numbered anew" in cli("features", "in", "--like", "first.csv", "-o", "f.csv").err
     pd.testing.assert_frame_equal(pd.read_csv("f.csv"), first)
 

@@ -127,9 +127,9 @@ def features(
         say(f"Wrote {save_reference}. Give it as --reference with this structure's later records.")
     elif reference is None and like is None and history.reference.count:
         warn(
-            "The modes are numbered from these records alone, so in a table of other records "
-            "mode_1 can be another mode. To compare tables of one structure, add --save-reference "
-            "FILE.json here, and give that file as --reference for the others."
+            "The modes are numbered from these records alone, and `diagnose` refuses a table "
+            "whose numbers seem to differ. For more tables of this structure, add "
+            "--save-reference FILE.json here, and give that file as --reference for the others."
         )
 
 

@@ -145,7 +145,7 @@ class FeatureSettings:
         values = np.column_stack([table.features for table in tables[::-1]])
         channels = tuple(channel for table in tables[::-1] for channel in table.channels)
         table = Observations(values, channels, None, keys.groups, keys.times, tables[0].source)
-        return Features(table, history, spectra)
+        return Features(replace(table, numberings=tables[-1].numberings), history, spectra)
 
     def _spectra(self, data: Data | Paths) -> Spectra:
         if paths := as_paths(data):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from ambient import tower
+from ambient import disturbance, tower
 from scipy import signal
 from scipy.linalg import eigh
 
@@ -19,6 +19,12 @@ TRUE_HZ = tower().frequency_hz
 
 def record(seed=0, channels=4, **more):
     return tower(channels).record(np.random.default_rng(seed), **more)
+
+
+def disturbed(kind, channels=4, seed=1):
+    quiet = record(seed, channels)
+    motion = disturbance(kind, np.random.default_rng(seed), quiet.time_s, 1.9)
+    return replace(quiet, samples=quiet.samples + 0.5 * np.outer(motion, tower(channels).shapes[0]))
 
 
 def found_hz(data, *counts, **more):
@@ -61,10 +67,11 @@ def test_a_computed_psd_on_uneven_lines():
     assert found_hz(spectra) == pytest.approx([4, 9], rel=0.003)
 
 
+@pytest.mark.filterwarnings("ignore:A peak at")
 def test_a_record_too_long_to_hold_is_read_in_blocks(monkeypatch):
-    whole = found_hz(record())
-    monkeypatch.setattr(of_records, "_MOST_HELD_VALUES", 1000)
-    assert found_hz(record()) == pytest.approx(whole)
+    whole = found_hz(disturbed("machine"))
+    monkeypatch.setattr(of_records, "_MOST_HELD_VALUES", 50_000)
+    assert found_hz(disturbed("machine")) == pytest.approx(whole)
 
 
 @pytest.mark.parametrize("channels", [1, 4])
@@ -73,6 +80,27 @@ def test_a_machine_is_no_mode(channels):
     tones = sum(np.sin(2 * np.pi * hz * quiet.time_s) for hz in (2.1, 4.2, 6.3))
     running = replace(quiet, samples=quiet.samples + tones[:, None])
     assert found_hz(running) == pytest.approx(TRUE_HZ, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("kind", "channels"),
+    [("bell", 1), ("bell", 4), ("swell", 4), ("motor", 1), ("machine", 4), ("footsteps", 1)],
+)
+@pytest.mark.filterwarnings("ignore:A peak at")
+def test_a_load_that_wanders_or_comes_and_goes_is_no_mode(kind, channels):
+    records = [disturbed(kind, channels, seed) for seed in (1, 2, 3)]
+    assert found_hz(records) == pytest.approx(TRUE_HZ, rel=0.01)
+
+
+@pytest.mark.parametrize("is_plucked", [False, True])
+def test_the_modes_of_a_cable_are_no_harmonics_of_a_load(is_plucked):
+    cable = replace(tower(), frequency_hz=np.array([2.0, 4, 6]), damping=np.full(3, 0.003))
+    found = cable.record(np.random.default_rng(0))
+    if is_plucked:
+        turns = 2 * np.pi * cable.frequency_hz * found.time_s[:, None]
+        swing = (np.exp(-cable.damping * turns) * np.cos(turns)) @ cable.shapes
+        found = replace(found, samples=swing + 0.002 * found.samples)
+    assert found_hz(found) == pytest.approx([2, 4, 6], rel=0.01)
 
 
 @pytest.mark.parametrize("blow_s", [0, 8])

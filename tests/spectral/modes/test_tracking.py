@@ -10,9 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tiebeam import Channel, DataError, TiebeamWarning
+from tiebeam.spectral.modes.first_modes import first_reference
 from tiebeam.spectral.modes.identify import RecordModes
 from tiebeam.spectral.modes.reference import ModeReference
-from tiebeam.spectral.modes.tracking import first_reference, step
+from tiebeam.spectral.modes.tracking import step
 
 TRUE_HZ = tower().frequency_hz
 
@@ -28,6 +29,7 @@ def shown(factors=1.0, modes=(0, 1, 2), channels=4, gains=1.0):
         abs(np.ones(channels) * gains),
         tuple(Channel(f"a{n}", "m/s2") for n in range(channels)),
         channels > 1,
+        np.zeros(len(modes)),
     )
 
 
@@ -84,9 +86,24 @@ def test_the_first_record_need_not_show_every_mode():
     np.testing.assert_allclose(found[:2], [[np.nan, 3.18, np.nan], [3, np.nan, 8.5]])
 
 
-def test_a_rare_mode_is_named():
-    with pytest.warns(TiebeamWarning, match="peak at 3 Hz shows in too few"):
-        assert tracked([shown()] * 3 + [shown(1, [1, 2])] * 9)[0] == pytest.approx(TRUE_HZ[1:])
+@pytest.mark.parametrize("channels", [1, 4])
+def test_a_rare_mode_has_its_column(channels):
+    found = tracked(([shown(1, [1, 2], channels)] * 9 + [shown(channels=channels)]) * 3)
+    np.testing.assert_allclose(found[8:10], [[np.nan, *TRUE_HZ[1:]], TRUE_HZ])
+
+
+def test_the_stray_peaks_of_earthquakes_get_no_column_where_a_few_meet():
+    rng = np.random.default_rng(0)
+    records = [shown(np.array([rng.uniform(0.3, 0.8), 1, 1])) for _ in range(25)]
+    for record in records:
+        record.shapes[0] = tower().shapes[2, ::-1] + rng.normal(0, 0.3, 4)
+    assert tracked(records, 2)[0] == pytest.approx(TRUE_HZ[1:])
+
+
+def test_a_peak_that_a_load_forces_is_named_and_gets_no_column():
+    with pytest.warns(TiebeamWarning, match="peak at 3 Hz gets no column"):
+        found = tracked([replace(shown(), forcing=np.array([3.0, -2, -2]))] * 5)
+    assert found[0] == pytest.approx(TRUE_HZ[1:])
 
 
 @pytest.mark.parametrize("gain", [0.001, 0.2, -1, 10, np.nan])

@@ -18,9 +18,11 @@ from tiebeam.io.contents import Paths
 from tiebeam.io.options import DEFAULT_READING, ReadOptions
 from tiebeam.option_names import option
 from tiebeam.spectral.feature_names import DEFAULT_MODES, MOST_MODES, damping_name, mode_name
+from tiebeam.spectral.modes.first_modes import first_reference
+from tiebeam.spectral.modes.forcing import FORCED_ODDS
 from tiebeam.spectral.modes.of_records import SEGMENTS, Reading, RecordReader
 from tiebeam.spectral.modes.reference import ModeReference
-from tiebeam.spectral.modes.tracking import first_reference, step
+from tiebeam.spectral.modes.tracking import step
 from tiebeam.spectral.record_times import RowKeys
 from tiebeam.spectral.welch import Data
 
@@ -66,7 +68,10 @@ class ModeHistory:
             }
         columns |= self.temperatures
         values = np.column_stack(list(columns.values()))
-        return Observations(values, tuple(columns), None, self.keys.groups, self.times, "The modes")
+        table = Observations(
+            values, tuple(columns), None, self.keys.groups, self.times, "The modes"
+        )
+        return replace(table, numberings=np.full(len(table), self.reference.numbering, object))
 
     def to_frame(self, damping: bool = False) -> pd.DataFrame:
         return self.to_observations(damping).to_frame()
@@ -162,6 +167,8 @@ def track_modes(
     for row, record in enumerate(records):
         state, found = step(state, record)
         found = found[: min(state.count, values.shape[2])]
+        # A mode that a load drives moves at the load's frequency.
+        found = np.where(np.append(record.forcing, 0)[found] < FORCED_ODDS, found, -1)
         columns = np.flatnonzero(found >= 0)
         values[:, row, columns] = np.array([record.frequency_hz, record.damping])[:, found[columns]]
         others_hz.append(

@@ -37,6 +37,7 @@ class RecordModes:
     rms: Floats  # (channel,)
     channels: tuple[Channel, ...]
     has_phases: bool  # PSDs alone give only the size of a shape at each channel
+    forcing: Floats  # the log odds that a load makes the peak, and no resonance; 0 from spectra
     spacing_hz: float = 0.0  # of the lines in which they were sought
 
 
@@ -71,6 +72,7 @@ def identify(spectra: Spectra, band_hz: tuple[float, float] | None = None) -> Re
         rms,
         tuple(Channel(c.name, signal_unit(c.unit)) for c in spectra.channels),
         has_phases,
+        np.zeros(len(poles)),
         spacing_hz,
     )
 

@@ -25,7 +25,7 @@ _FAULT_CHANCE = 0.02
 _MISFIT, _FAINT_MISFIT = 0.04, 0.06
 _UNRELATED = 12.0  # off the log odds of shapes that don't agree at all, however faint
 _MOST_SHAPE_GAIN = 4.0
-_LOOK_ALIKE = 0.8
+LOOK_ALIKE = 0.8
 _CROSSING = -6.0
 _KEPT_PAIRINGS, _HOPELESS = 2000, 25.0
 
@@ -59,7 +59,7 @@ def pairing_chances(
     known = np.array([track.shape for track in tracks])
     by_jump = _frequency_odds(tracks, np.log(seen.frequency_hz / known_hz[:, None]))
     by_fault = _shape_odds(known, seen)
-    are_alike = _agreement(known, known, seen.has_phases)[0][0] > _LOOK_ALIKE
+    are_alike = _agreement(known, known, seen.has_phases)[0][0] > LOOK_ALIKE
     presence = np.clip([t.presence for t in tracks], [_rarest(t) for t in tracks], 0.96)
     # In a unit of log frequency: noise's faint peaks, and real modes that weren't seen before.
     strangers = 3 * np.exp(-4 * (seen.clarity - 0.3)) + 0.03 + 0.2 / (records + 1)

@@ -22,6 +22,7 @@ from tiebeam.io.read import warn_all
 from tiebeam.io.stream import RecordStream
 from tiebeam.option_names import option
 from tiebeam.parallel import run_tasks
+from tiebeam.spectral.modes.forcing import with_forcing
 from tiebeam.spectral.modes.identify import FEWEST_LINES, RecordModes, identify
 from tiebeam.spectral.modes.transients import evened, is_transient, joined, padded
 from tiebeam.spectral.origins import from_file
@@ -130,8 +131,7 @@ class RecordReader:
                     work_off()
             else:
                 work_off()
-                vibration, temperatures = _without_thermometers(piece)
-                readings.append(Reading(row, self._modes(vibration), temperatures))
+                readings.append(self._of_long(row, piece))
         work_off()
         return readings
 
@@ -162,13 +162,35 @@ class RecordReader:
         row, record = item
         stream, temperatures = _without_thermometers(RecordStream.of(record))
         record = stream.load()
-        if not is_transient(record):
-            return Reading(row, self._modes(RecordStream.of(record)), temperatures)
-        even, plain = (
-            self._modes(RecordStream.of(padded(own, SEGMENTS)), len(record.samples))
-            for own in (evened(record), record)
+        if is_transient(record):
+            even, plain = (
+                self._modes(RecordStream.of(padded(own, SEGMENTS)), len(record.samples))
+                for own in (evened(record), record)
+            )
+            modes = joined(even, plain)
+        else:
+            modes = self._modes(RecordStream.of(record))
+        return Reading(
+            row, with_forcing(modes, record.samples, record.sample_rate_hz), temperatures
         )
-        return Reading(row, joined(even, plain), temperatures)
+
+    def _of_long(self, row: Row, piece: RecordStream) -> Reading:
+        """Only a slower copy is held, which still shows how the low modes' amplitudes move."""
+        stream, temperatures = _without_thermometers(piece)
+        width, slower = len(stream.channels), []
+        step = math.ceil(2 * stream.least_samples * width / _MOST_HELD_VALUES)
+
+        def blocks() -> Iterator[NDArray[np.float64]]:
+            rest = np.empty((0, width))
+            for block in stream.blocks:
+                rest = np.vstack([rest, block])
+                whole, rest = np.split(rest, [len(rest) // step * step])
+                slower.append(whole.reshape(-1, step, width).mean(axis=1))
+                yield block
+
+        modes = self._modes(replace(stream, blocks=blocks()))
+        modes = with_forcing(modes, np.vstack(slower), stream.sample_rate_hz / step)
+        return Reading(row, modes, temperatures)
 
     def _modes(self, stream: RecordStream, samples: int | None = None) -> RecordModes:
         rate_hz, samples = stream.sample_rate_hz, samples or stream.least_samples

@@ -29,6 +29,7 @@ class ModeReference:
     has_phases: bool
     band_hz: tuple[float, float] | None = None
     records: int = 0  # how many it rests on
+    numbering: str = "none"  # its name in every table whose modes have these numbers
 
     @property
     def frequency_hz(self) -> NDArray[np.float64]:
@@ -57,6 +58,7 @@ class ModeReference:
         ]
         stored = _Stored(
             format="tiebeam modes 1",
+            numbering=self.numbering,
             channels=[
                 _Channel(name=channel.name, unit=channel.unit, usual_rms=rms)
                 for channel, rms in zip(self.channels, self.usual_rms, strict=True)
@@ -101,6 +103,7 @@ class ModeReference:
             stored.has_phases,
             stored.band_hz,
             stored.records,
+            stored.numbering,
         )
 
     def __repr__(self) -> str:
@@ -133,6 +136,7 @@ class _Mode(_Strict):
 
 class _Stored(_Strict):
     format: Literal["tiebeam modes 1"]
+    numbering: Annotated[str, Field(pattern=r"^set-[0-9a-f]{8}$")]
     channels: Annotated[list[_Channel], Field(min_length=1)]
     has_phases: bool
     band_hz: tuple[float, float] | None

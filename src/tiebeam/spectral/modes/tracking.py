@@ -1,4 +1,4 @@
-"""Following modes from record to record, and numbering them at the start."""
+"""Following modes from record to record."""
 
 import math
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tiebeam.data.channel import Channel, turned
 from tiebeam.data.units import convert
-from tiebeam.errors import DataError, list_names, warn
+from tiebeam.errors import DataError, list_names
 from tiebeam.option_names import option
 from tiebeam.spectral.modes.identify import RecordModes
 from tiebeam.spectral.modes.matching import UNEVENNESS, Sighted, Track, pairing_chances
@@ -24,48 +24,6 @@ _MEMORY = 10  # records over which shapes and presence are averaged
 _MOST_DOUBT = 0.08
 _FORGOTTEN = 0.02
 _SILENT = 0.05  # of its usual RMS, beside the other channels
-_FIRST_RECORDS = 30
-_LEAST_PRESENCE = 0.4  # of a mode that gets a number
-# The clarity that a numbered mode gathers in the first records, which noise does not.
-_PROOF, _PROOF_A_RECORD, _MOST_CLARITY = 1.2, 0.3, 3.0
-
-
-def first_reference(records: Sequence[RecordModes], most: int) -> ModeReference:
-    """The lowest modes that recur in the first records, as they were at the start."""
-    first = [record for record in records if len(record.frequency_hz)][:_FIRST_RECORDS]
-    state = _blank(first)
-    if not first:
-        return state
-    # The record that shows the most goes first, so that two close modes start as two.
-    richest = int(np.argmax([np.minimum(record.clarity, 1).sum() for record in first]))
-    for record in first[richest:] + first[::-1]:
-        state, _ = step(state, record, forgets=False)
-    start, proof, sightings = state, np.zeros(len(state.tracks)), np.zeros(len(state.tracks))
-    for record in first:
-        state, found = step(state, record, forgets=False)
-        found = found[: len(proof)]
-        sightings += found >= 0
-        proof += np.append(np.minimum(record.clarity, _MOST_CLARITY), 0)[found]
-    tried = len(first) if len(first) == _FIRST_RECORDS else min(len(records), 2 * len(first))
-    is_proven = proof >= _PROOF + _PROOF_A_RECORD * tried
-    is_regular = is_proven & (sightings >= _LEAST_PRESENCE * len(first))
-    rising = np.argsort([track.frequency_hz for track in start.tracks])
-    numbered = [n for n in rising if is_regular[n]][:most]
-    others = [n for n in rising if n not in numbered and sightings[n]]
-    top_hz = start.tracks[numbered[-1]].frequency_hz if len(numbered) == most else np.inf
-    rare_hz = [start.tracks[n].frequency_hz for n in others if is_proven[n] and sightings[n] > 1]
-    if rare := [f"{hz:.3g}" for hz in rare_hz if hz < top_hz]:
-        warn(
-            f"A peak at {', '.join(rare)} Hz shows in too few of the first records for a column. "
-            "If it is a mode, those above it have lower numbers here than in a simulation or "
-            f"another table. Make a {option('reference')} from records that show it."
-        )
-    presence = (sightings + 0.5) / (len(first) + 1)
-    tracks = (
-        replace(start.tracks[n], presence=presence[n], sightings=int(sightings[n]))
-        for n in numbered + others
-    )
-    return replace(start, tracks=tuple(tracks), count=len(numbered), records=len(first))
 
 
 def step(
@@ -116,21 +74,8 @@ def _unit(shape: Shapes) -> Shapes:
     return np.asarray(shape / max(np.sqrt(np.nansum(abs(shape) ** 2)), 1e-300))
 
 
-def _blank(records: Sequence[RecordModes]) -> ModeReference:
-    by_key: dict[str, Channel] = {}
-    for record in records:
-        channels, _ = turned(record.channels, [c.name for c in by_key.values()], "A record")
-        live = (c for c, rms in zip(channels, record.rms, strict=True) if rms > 0)
-        by_key |= {channel.key: channel for channel in live if channel.key not in by_key}
-    channels = tuple(by_key.values())
-    levels = [abs(_on_channels(record.rms[None], record, channels)[0]) for record in records]
-    usual_rms = np.nanmedian(levels, axis=0) if records else np.empty(0)
-    has_phases = all(r.has_phases or np.isfinite(r.rms).sum() < 2 for r in records)
-    return ModeReference((), 0, channels, usual_rms, has_phases)
-
-
 def _sighted(state: ModeReference, record: RecordModes) -> Sighted:
-    values = _on_channels(np.vstack([record.rms, record.shapes]), record, state.channels)
+    values = on_channels(np.vstack([record.rms, record.shapes]), record, state.channels)
     levels, shapes = abs(values[0]) / state.usual_rms, values[1:] / state.scales
     if np.isnan(levels).all():
         raise DataError(
@@ -143,7 +88,7 @@ def _sighted(state: ModeReference, record: RecordModes) -> Sighted:
     return Sighted(record.frequency_hz, record.clarity, shapes, has_phases)
 
 
-def _on_channels(
+def on_channels(
     values: NDArray[np.generic], record: RecordModes, channels: Sequence[Channel]
 ) -> Shapes:
     """Values (row, the record's channel) on these channels, in their units and directions."""

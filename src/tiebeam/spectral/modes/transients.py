@@ -50,7 +50,7 @@ def joined(even: RecordModes, plain: RecordModes) -> RecordModes:
     is_extra = (apart > _SAME_MODE).all(axis=0) & (plain.clarity >= 1)
     both: dict[str, Any] = {
         name: np.concatenate([getattr(even, name), getattr(plain, name)[is_extra]])
-        for name in ("frequency_hz", "damping", "clarity", "shapes")
+        for name in ("frequency_hz", "damping", "clarity", "shapes", "forcing")
     }
     rising = np.argsort(both["frequency_hz"])
     return replace(even, **{name: values[rising] for name, values in both.items()})
