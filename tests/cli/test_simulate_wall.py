@@ -74,7 +74,7 @@ def test_mistakes_get_one_message_and_no_file(cli, tmp_path, monkeypatch, argume
 
 
 def test_a_preview_draws_the_wall_and_runs_nothing(cli, description, tmp_path, monkeypatch):
-    monkeypatch.delattr("tiebeam.simulate.masonry.solver.splu")
+    monkeypatch.delattr("tiebeam.simulate.masonry.factors.splu")
     description.write_text(description.read_text() + "[tiltmeters]\npositions_m = [[0.5, 1.1]]")
     assert cli("simulate", "wall", description, "--preview", tmp_path / "a.html").code == 0
     assert names(tmp_path) == ["a.html", "mine.toml"]
