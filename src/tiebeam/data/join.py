@@ -76,6 +76,7 @@ def join_observations(parts: Sequence[Observations]) -> Observations:
         _join_times([_with_times_in(time, part) for part in parts]),
         _joint_source(parts),
         time.unit,
+        _join_column(parts, [part.numberings for part in parts], [None] * len(parts)),
     )
 
 

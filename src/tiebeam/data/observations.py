@@ -14,7 +14,8 @@ from tiebeam.errors import DataError
 if TYPE_CHECKING:
     import pandas as pd
 
-_ROW_FIELDS = ("labels", "groups", "times")
+_ROW_FIELDS = ("labels", "groups", "times", "numberings")
+NUMBERING = "numbering"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,6 +29,7 @@ class Observations:
     times: NDArray[Any] | None = None  # numbers or datetime64
     source: str = "The observations"  # how messages name this data
     time_unit: str | None = None  # where the times are numbers and their unit is known
+    numberings: NDArray[Any] | None = None  # rows of one name have the same mode in each column
 
     def __post_init__(self) -> None:
         features = frozen(self.features, np.float64, 2, f"{self.source}: features (row, channel)")
@@ -64,13 +66,14 @@ class Observations:
         return replace(self, features=self.features[index], **columns)
 
     def to_frame(self) -> "pd.DataFrame":
-        """The observations table: `group`, `time`, the features, then `label`."""
+        """The observations table: `group`, `time`, the features, `numbering` and `label`."""
         import pandas as pd
 
         frame = pd.DataFrame(self.features, columns=[c.heading for c in self.channels])
         keys = {"group": self.groups, Channel("time", self.time_unit).heading: self.times}
         before = pd.DataFrame({name: value for name, value in keys.items() if value is not None})
-        after = pd.DataFrame({} if self.labels is None else {"label": self.labels})
+        marks = {NUMBERING: self.numberings, "label": self.labels}
+        after = pd.DataFrame({name: value for name, value in marks.items() if value is not None})
         return pd.concat([before, frame, after], axis=1)
 
     def __repr__(self) -> str:

@@ -18,6 +18,7 @@ from tiebeam.diagnosis.inputs.columns import (
     select,
     warn_of_unused,
 )
+from tiebeam.diagnosis.inputs.numbering import numberings_of
 from tiebeam.diagnosis.inputs.preparation import varying_sensors
 from tiebeam.diagnosis.inputs.resistance import Gauges
 from tiebeam.diagnosis.inputs.sources import Sources
@@ -38,6 +39,12 @@ def fit_model(sources: Sources | None, structure: Structure, settings: Settings)
 
     If its healthy rows have times, they become its baseline, and classes are learned as changes.
     """
+    known = numberings_of([sources.table] if sources else [], is_source=True)
+    numberings = numberings_of([structure.healthy, structure.labelled, structure.target], known)
+    return replace(_fit(sources, structure, settings), numberings=numberings)
+
+
+def _fit(sources: Sources | None, structure: Structure, settings: Settings) -> DiagnosisModel:
     if sources is None:
         return _without_source(structure, settings)
     structure = structure._replace(labelled=_inspected(structure.labelled, sources.classes))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from tiebeam.data.channel import Channel
 from tiebeam.diagnosis.faults.failed_readings import DeadSensor
 from tiebeam.diagnosis.inputs.classes import Classes
+from tiebeam.diagnosis.inputs.numbering import Numbering
 from tiebeam.diagnosis.inputs.resistance import Gauges
 from tiebeam.diagnosis.monitoring.model import Monitor
 from tiebeam.diagnosis.results.account import Account
@@ -26,6 +27,7 @@ class DiagnosisModel:
     gauges: Gauges | None
     no_baseline: str = ""  # why healthy rows gave none
     fitted_by: str = __version__
+    numberings: tuple[Numbering, ...] = ()  # of the modes in the tables of the fit
 
     @property
     def classes(self) -> Classes:

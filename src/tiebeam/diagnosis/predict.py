@@ -19,6 +19,7 @@ from tiebeam.diagnosis.inputs.columns import (
     warn_of_unused,
 )
 from tiebeam.diagnosis.inputs.log import Log
+from tiebeam.diagnosis.inputs.numbering import numberings_of
 from tiebeam.diagnosis.inputs.structures import structures_of
 from tiebeam.diagnosis.inputs.times import TimeAxis
 from tiebeam.diagnosis.model import DiagnosisModel
@@ -53,6 +54,7 @@ def diagnose_table(
     it is faster, and names no driving sensors.
     """
     check_same_bands(table, model.columns)
+    numberings_of([table], model.numberings)
     table = table if model.gauges is None else model.gauges.as_strain(table)
     warn_of_unused([table], model.columns + model.environment)
     work = _Work(model, table, log, as_of)

@@ -5,6 +5,7 @@ from tiebeam.diagnosis.faults.familiar_rows import FamiliarRows
 from tiebeam.diagnosis.faults.row_classifier import DamageExamples
 from tiebeam.diagnosis.inputs.classes import Classes
 from tiebeam.diagnosis.inputs.conditions import EnvironmentEffect
+from tiebeam.diagnosis.inputs.numbering import Numbering
 from tiebeam.diagnosis.inputs.resistance import Gauges
 from tiebeam.diagnosis.model import DiagnosisModel
 from tiebeam.diagnosis.monitoring.schema import MONITOR
@@ -142,6 +143,13 @@ _GAUGES = Record(
     healthy_resistance=Array("gauge"),
     healthy_strain=Array("gauge"),
 )
+_NUMBERING = Record(
+    Numbering,
+    name=TEXT,
+    frequency_hz=Array(None, has_gaps=True),
+    is_followed=FLAG,
+    structure=Maybe(TEXT),
+)
 _MODEL = Record(
     DiagnosisModel,
     columns=Many(CHANNEL),
@@ -151,6 +159,7 @@ _MODEL = Record(
     gauges=Part(Maybe(_GAUGES), if_absent=None),
     no_baseline=Part(TEXT, if_absent=""),
     fitted_by=TEXT,
+    numberings=Part(Many(_NUMBERING), if_absent=()),
 )
 
 DIAGNOSIS_FILE = Schema[DiagnosisModel]("diagnose", _MODEL, try_out)

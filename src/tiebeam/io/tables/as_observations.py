@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tiebeam.data.observations import Observations
+from tiebeam.data.observations import NUMBERING, Observations
 from tiebeam.errors import DataError
 from tiebeam.io.tables.cells import MISSING
 from tiebeam.io.tables.headings import Role
@@ -37,13 +37,23 @@ def as_observations(table: Table) -> tuple[Observations, list[str]]:
             _refuse_time_within_days(table, days, times, groups)
         elif isinstance(times[0], np.datetime64 | pd.Timestamp):
             used.append(date)
+    numberings = None
+    for column, channel in enumerate(table.channels):
+        if channel.key == NUMBERING and not table.holds_numbers(column):
+            codes, texts = table.texts(column)
+            numberings = np.array([None if text in MISSING else text for text in texts], object)[
+                codes
+            ]
+            used.append(column)
     columns = table.channel_columns(used, notes)
     channels = tuple(table.channels[column] for column in columns)
     readings = table.matrix(columns, "observations", notes, keys=(times, groups, labels))
     features = np.ascontiguousarray(readings)
     if all(key is None for key in used):
         table.note_empty_row("If a reading is missing there, write NaN in its cells.", notes)
-    observations = Observations(features, channels, labels, groups, times, table.source, time_unit)
+    observations = Observations(
+        features, channels, labels, groups, times, table.source, time_unit, numberings
+    )
     # Without a time, equal rows may be two readings of a steady structure.
     own = {"time": times, "group": groups, "label": labels, "sum": np.nansum(features, axis=1)}
     if times is not None and len(repeated := np.flatnonzero(pd.DataFrame(own).duplicated())):

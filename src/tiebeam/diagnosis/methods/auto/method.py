@@ -11,7 +11,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from tiebeam.diagnosis.arrays import Floats, softmax
+from tiebeam.diagnosis.arrays import Floats, Integers, softmax
 from tiebeam.diagnosis.methods.auto import reasons
 from tiebeam.diagnosis.methods.auto.anchors import anchored
 from tiebeam.diagnosis.methods.auto.condense import Axes
@@ -19,11 +19,13 @@ from tiebeam.diagnosis.methods.auto.rivals import Proposals, find_rivals
 from tiebeam.diagnosis.methods.baselines import rescaled
 from tiebeam.diagnosis.methods.dann import ADVERSARIAL_WEIGHT
 from tiebeam.diagnosis.methods.plan import Plan, Problem
+from tiebeam.diagnosis.networks.ensemble import Ensemble
 from tiebeam.diagnosis.networks.training import train_ensemble
 from tiebeam.diagnosis.results.account import Account
 from tiebeam.diagnosis.results.scores import score
 
 _BOLDNESS = 3.0  # of the proposing adversaries: a wrong proposal only loses to its rivals
+_UNADAPTED = 2  # networks
 _SOURCE_TOLERANCE = 0.5  # nats a row
 _NOISE, _ABSENCE_FALL = 0.5, 5.0
 
@@ -87,16 +89,20 @@ def _noise(moves: Floats, chances: Floats, shares: Floats) -> Floats:
 def _proposals(problem: Problem, weight: float, rng: np.random.Generator) -> Proposals:
     """The adversaries take the target to have the source's mix of classes, which may be wrong."""
 
-    def opinions(source: Floats, weight: float, members: int) -> list[Floats]:
+    def trained(source: Floats, weight: float, members: int, folds: Integers) -> Ensemble:
         steps = (problem.settings.steps + 1) // 2
         settings = replace(problem.settings, members=members, steps=steps)
-        whole = replace(problem, folds=np.full(len(source), -1), settings=settings)
-        plan = Plan(Account("none", weight), source)
-        ensemble = train_ensemble(whole, plan, rng, "Proposing solutions").ensemble
-        singles = (replace(ensemble, members=(own,)) for own in ensemble.members)
-        return [single.probabilities(problem.all_target) for single in singles]
+        own, plan = replace(problem, folds=folds, settings=settings), Account("none", weight)
+        return train_ensemble(own, Plan(plan, source), rng, "Proposing solutions").ensemble
 
-    source, count = problem.source, problem.settings.members
-    plain = opinions(source, 0, 1) + opinions(source, weight, count)
-    alike = rescaled(source, source, problem.all_target)
-    return Proposals(np.array(plain), np.array(opinions(alike, _BOLDNESS * weight, count)))
+    def opinions(source: Floats, weight: float) -> list[Floats]:
+        ensemble = trained(source, weight, problem.settings.members, np.full(len(source), -1))
+        return [replace(ensemble, members=(own,)).probabilities(target) for own in ensemble.members]
+
+    source, target = problem.source, problem.all_target
+    # Held-out folds soften it where it has learned its few structures by heart.
+    unadapted = trained(source, 0, _UNADAPTED, problem.folds).probabilities(target)
+    plain = opinions(source, weight)
+    return Proposals(
+        [unadapted, *plain], opinions(rescaled(source, source, target), _BOLDNESS * weight)
+    )

@@ -23,6 +23,7 @@ _HELD_ROUNDS, _GUIDED_ROUNDS, _ROUNDS = 5, 10, 16
 _LEEWAY = 1.5  # nats
 _TYPICAL = 0.7  # a Student-t weight that nineteen rows in twenty reach
 _OFFSET_DEVIATION, _LOG_GAIN_DEVIATION = 0.3, 0.12
+_RIGID, _BENT = 0.08, 0.45  # prior deviations of the moves that differ between centres
 _PRIOR_ROWS_WITHIN_CLASS = 20.0
 _CAUTION = 1.5  # on the cost of moving: a mixture is never right, and a bend hides that
 _SOURCE_SHARE = 0.2  # in the target's scatter
@@ -48,7 +49,7 @@ class Sample:
 @dataclass(frozen=True, eq=False)
 class Starts:
     classes: Floats  # (rival, row, class): the probabilities to which the first rounds are held
-    bends: Floats  # (rival,): the prior deviation of the moves that differ between centres
+    is_bent: Mask  # (rival,): or nearly rigid
     is_centred: Mask  # (rival,): it begins on the target's own mean
     is_rescaled: Mask  # (rival,): and with its deviation
 
@@ -144,7 +145,7 @@ def _first_guess(
     mixture: ClassMixture, sample: Sample, starts: Starts, scatter: Floats
 ) -> tuple[Registrations, Floats]:
     """With the prior covariances of the moves: an offset, a linear map and a smooth bend."""
-    centres, pivot, rivals = mixture.centres, sample.rows.mean(axis=0), len(starts.bends)
+    centres, pivot, rivals = mixture.centres, sample.rows.mean(axis=0), len(starts.is_bent)
     shares = starts.classes.mean(axis=1) + 1 / len(sample.rows)
     weights = shares @ mixture.membership.T * mixture.weights
     weights /= weights.sum(axis=1, keepdims=True)
@@ -161,7 +162,8 @@ def _first_guess(
         np.tile(mixture.weights, (rivals, 1)),
     )
     smooth = np.exp(-squared_distances(centres, centres) / (2 * len(pivot)))
-    bending = starts.bends[:, None, None] ** 2 * (centres @ centres.T / len(pivot) + smooth)
+    bends = np.where(starts.is_bent, _BENT, _RIGID)
+    bending = bends[:, None, None] ** 2 * (centres @ centres.T / len(pivot) + smooth)
     offsets = np.maximum(_OFFSET_DEVIATION**2, ((pivot - means) ** 2).mean(axis=1))
     return fit, offsets[:, None, None] + bending
 
