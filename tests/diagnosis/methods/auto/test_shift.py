@@ -16,7 +16,7 @@ def test_registration_recovers_a_known_gain_offset_and_shares():
         target * gain + offset, np.zeros((1000, 3)), np.zeros(1000, bool), np.ones(1000)
     )
     right, swapped = np.eye(3)[truth], np.eye(3)[1 - truth]
-    starts = Starts(np.stack([right, swapped]), np.full(2, 0.05), *np.zeros((2, 2), bool))
+    starts = Starts(np.stack([right, swapped]), *np.zeros((3, 2), bool))
     fit, evidence, _ = register(ClassMixture.fit(source, labels, 3, 1, rng), sample, starts)
     assert np.allclose(fit.shares[0], [0.7, 0.3, 0], atol=0.02)
     assert evidence[0] >= evidence[1] - 1e-3

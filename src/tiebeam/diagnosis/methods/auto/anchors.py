@@ -33,9 +33,10 @@ def anchored(problem: Problem) -> Problem:
     moves = np.tile(common, (len(problem.classes), 1))
     for label, rows, offset in zip(labels, given, offsets, strict=True):
         nearest = squared_distances(_thinned(rows) - common, source).argmin(axis=1)
-        # Squared, as classes that merely overlap give a few such rows too.
-        strangeness = np.mean(problem.labels[nearest] != label) ** 2
-        moves[label] += strangeness * beyond_chance(offset - common, len(rows))
+        # Classes that merely overlap give a few strange rows too, so the move sets in slowly.
+        strange = np.mean(problem.labels[nearest] != label)
+        moves[label] += strange**2 * (3 - 2 * strange) * beyond_chance(offset - common, len(rows))
+    moves[np.setdiff1d(problem.labels, labels)] = moves[labels].mean(axis=0)
     return replace(problem, source=source + moves[problem.labels])
 
 

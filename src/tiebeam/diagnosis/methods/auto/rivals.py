@@ -81,16 +81,16 @@ def find_rivals(
 
     # A priori, a rival is as likely as the unadapted network finds its verdicts, unless the target
     # is too far off for that network. Rigid and bent ones share alike, however many were proposed.
-    near, far = sorted([gaps.mean(), 1])
+    gap = float(np.sqrt(np.mean(axes.features(residuals[rows]) ** 2)))
+    far = max(gap, 1)
     prior = (probabilities * unadapted * ~is_known[:, None]).sum(axis=2).mean(axis=1) / far**2
     prior -= np.log(np.bincount(proposed.is_bent)[starts.is_bent.astype(np.intp)])
     # Evidence says less from few rows, and from a mixture that had to move and still fits badly.
-    doubt = near * min(misfits[evidence.argmax()] / _BAD_MISFIT, 1)
+    doubt = min(gaps.mean(), 1) * min(misfits[evidence.argmax()] / _BAD_MISFIT, 1) / far
     certainty = np.sqrt(min(len(target) / independent, 1)) / (_LEAST_TOLERANCE + doubt)
     weights = softmax(prior + certainty * evidence)
     classes = np.tensordot(weights, probabilities, 1)
-    classes += doubt / far**2 / 2 * (softmax(belief) - classes)
-    gap = float(np.sqrt(np.mean(axes.features(residuals[rows]) ** 2)))
+    classes += doubt / 2 * (softmax(belief) - classes)
     best = evidence.max()
     return Rivals(source, fits, starts.is_bent, weights, best, probabilities, classes, gap)
 
