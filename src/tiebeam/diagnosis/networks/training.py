@@ -1,15 +1,18 @@
 """Training the ensemble on a method's plan."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tiebeam.diagnosis.arrays import Floats, Integers, Mask, softmax
 from tiebeam.diagnosis.methods.plan import Plan, Problem
 from tiebeam.diagnosis.networks.ensemble import Ensemble
 from tiebeam.errors import FitError
-from tiebeam.nn.adversarial import Examples, new_networks, ramp, train
+from tiebeam.nn.adversarial import Examples, Networks, new_networks, ramp, train
 from tiebeam.nn.network import Layer, outputs
+from tiebeam.parallel.threads import in_threads, thread_count
 from tiebeam.progress import task
 
 HALF_BATCH = 32  # rows of each structure in a step
@@ -37,16 +40,18 @@ def train_ensemble(
     # Without a target the adversary idles on source rows, which keeps the compiled shapes.
     target = ensemble.inputs(problem.all_target if len(problem.all_target) else plan.moved[:1])
     draw = _Draw(problem, plan, ensemble.inputs(plan.moved), rng)
-    members, curves, logits, held_out = [], [], [], []
-    with task(title, problem.settings.members) as advance:
-        for member in range(problem.settings.members):
-            is_held = problem.folds == member
-            layers, curve = _train_member(draw, ~is_held, target)
-            members.append(layers)
-            curves.append(curve)
-            held_out.append(np.flatnonzero(is_held))
-            logits.append(outputs(layers, draw.inputs(held_out[-1])))
-            advance()
+    count, members, curves = problem.settings.members, [], []
+    with task(title, count) as advance:
+        # Lessons are drawn in order, whatever the threads, and only as many as are held at once.
+        for first in range(0, count, thread_count()):
+            folds = range(first, min(first + thread_count(), count))
+            lessons = [_lesson(draw, problem.folds != fold, target) for fold in folds]
+            for layers, curve in in_threads(_train_member, lessons):
+                members.append(layers)
+                curves.append(curve)
+                advance()
+    held_out = [np.flatnonzero(problem.folds == fold) for fold in range(count)]
+    logits = [outputs(own, draw.inputs(rows)) for own, rows in zip(members, held_out, strict=True)]
     labels, all_logits = problem.labels[np.concatenate(held_out)], np.vstack(logits)
     temperature = _best_temperature(all_logits, labels)
     ensemble = replace(ensemble, members=tuple(members), temperature=temperature)
@@ -70,7 +75,17 @@ class _Draw:
         return inputs + deviation * self.rng.standard_normal(inputs.shape)
 
 
-def _train_member(draw: _Draw, is_used: Mask, target: Floats) -> tuple[tuple[Layer, ...], Floats]:
+class _Lesson(NamedTuple):
+    """The arguments of `train`, and the factor that its inputs were multiplied by."""
+
+    networks: Networks
+    examples: Examples
+    batches: NDArray[np.int32]
+    strengths: NDArray[np.float32]
+    damping: float
+
+
+def _lesson(draw: _Draw, is_used: Mask, target: Floats) -> _Lesson:
     problem, rng, steps = draw.problem, draw.rng, draw.problem.settings.steps
     width, classes = target.shape[1], len(problem.classes)
     size = 1 << (len(problem.source) + len(target) - 1).bit_length()
@@ -96,19 +111,24 @@ def _train_member(draw: _Draw, is_used: Mask, target: Floats) -> tuple[tuple[Lay
             seen[rng.integers(len(seen), size=(steps, HALF_BATCH))],
         ]
     )
-    networks, curve = train(
+    return _Lesson(
         new_networks(width, classes, rng),
         Examples(*(table.astype(np.float32) for table in tables)),
         batches.astype(np.int32),
         np.float32(draw.plan.account.adversarial_weight) * ramp(steps),
+        damping,
     )
+
+
+def _train_member(lesson: _Lesson) -> tuple[tuple[Layer, ...], Floats]:
+    networks, curve = train(*lesson[:-1])
     layers = [(np.array(w), np.array(b)) for w, b in networks.extractor + networks.classifier]
     if not all(np.isfinite(part).all() for part in (curve, *(w for w, _ in layers))):
         raise FitError(
             "Training diverged, so there is no model. Use a lower adversarial weight, "
             "or the method 'auto'."
         )
-    layers[0] = (layers[0][0] * np.float32(damping), layers[0][1])
+    layers[0] = (layers[0][0] * np.float32(lesson.damping), layers[0][1])
     return tuple(layers), np.array(curve, dtype=np.float64)
 
 

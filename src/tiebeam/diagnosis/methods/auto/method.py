@@ -7,6 +7,7 @@ each class that sees the class as often in the source as in the target.
 """
 
 from dataclasses import replace
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -15,7 +16,7 @@ from tiebeam.diagnosis.arrays import Floats, Integers, softmax
 from tiebeam.diagnosis.methods.auto import reasons
 from tiebeam.diagnosis.methods.auto.anchors import anchored
 from tiebeam.diagnosis.methods.auto.condense import Axes
-from tiebeam.diagnosis.methods.auto.rivals import Proposals, find_rivals
+from tiebeam.diagnosis.methods.auto.rivals import Proposals, Rivals, find_rivals
 from tiebeam.diagnosis.methods.baselines import rescaled
 from tiebeam.diagnosis.methods.dann import ADVERSARIAL_WEIGHT
 from tiebeam.diagnosis.methods.plan import Plan, Problem
@@ -23,6 +24,7 @@ from tiebeam.diagnosis.networks.ensemble import Ensemble
 from tiebeam.diagnosis.networks.training import train_ensemble
 from tiebeam.diagnosis.results.account import Account
 from tiebeam.diagnosis.results.scores import score
+from tiebeam.parallel import run_tasks
 
 _BOLDNESS = 3.0  # of the proposing adversaries: a wrong proposal only loses to its rivals
 _UNADAPTED = 2  # networks
@@ -41,21 +43,12 @@ class Auto:
         weight = problem.settings.adversarial_weight
         weight = ADVERSARIAL_WEIGHT if weight is None else weight
         axes = Axes.fit(problem.source, problem.all_target, rng)
-        moved, found, merits = np.empty(problem.source.shape), [], []
-        for origin, own_rng in enumerate(rng.spawn(len(problem.source_names))):
-            is_own = problem.origins == origin
-            # It borrows the classes that it lacks, or it would stretch its own over them.
-            is_used = is_own | ~np.isin(problem.labels, problem.labels[is_own])
-            own = anchored(problem.with_source_rows(is_used))
-            found.append(find_rivals(own, axes, _proposals(own, weight, own_rng), rng))
-            skill = (
-                _skill(problem.with_source_rows(is_own), own_rng)
-                if len(problem.source_names) > 1
-                else 1
-            )
-            merits.append(found[-1].best_evidence / _SOURCE_TOLERANCE + 2 * np.log(skill))
-            moved[is_own] = (own.source + axes.features(found[-1].moves(rng)))[is_own[is_used]]
-        trust = softmax(np.array(merits))
+        tasks = list(enumerate(rng.spawn(len(problem.source_names))))
+        adapted = run_tasks(partial(_adapted, problem, axes, weight), tasks, "Adapting")
+        found, parts, merits = zip(*adapted, strict=True)
+        moved, trust = np.empty(problem.source.shape), softmax(np.array(merits))
+        for origin, part in enumerate(parts):
+            moved[problem.origins == origin] = part
         classes = np.tensordot(trust, [own.classes for own in found], 1)
         shares = classes[: len(problem.target) or None].mean(axis=0)
         # A source counts by its trust, whatever its length.
@@ -64,6 +57,20 @@ class Auto:
         noise = _noise(moved - problem.source, chances, shares)
         account = reasons.account(problem, found, trust, shares, weight)
         return Plan(account, moved, rows, noise, classes)
+
+
+def _adapted(
+    problem: Problem, axes: Axes, weight: float, task: tuple[int, np.random.Generator]
+) -> tuple[Rivals, Floats, float]:
+    """One source's rivals, its rows as they move them, and the logarithm of its merit."""
+    is_own, rng = problem.origins == task[0], task[1]
+    # It borrows the classes that it lacks, or it would stretch its own over them.
+    is_used = is_own | ~np.isin(problem.labels, problem.labels[is_own])
+    own = anchored(problem.with_source_rows(is_used))
+    rivals = find_rivals(own, axes, _proposals(own, weight, rng), rng)
+    moved = (own.source + axes.features(rivals.moves(rng)))[is_own[is_used]]
+    skill = 1 if is_own.all() else _skill(problem.with_source_rows(is_own), rng)
+    return rivals, moved, rivals.best_evidence / _SOURCE_TOLERANCE + 2 * np.log(skill)
 
 
 def _skill(problem: Problem, rng: np.random.Generator) -> float:

@@ -1,5 +1,7 @@
 """What `auto` chose and why, in plain words."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from tiebeam.diagnosis.arrays import Floats
@@ -23,7 +25,7 @@ _ABSENT = 0.02
 
 
 def account(
-    problem: Problem, found: list[Rivals], trust: Floats, shares: Floats, weight: float
+    problem: Problem, found: Sequence[Rivals], trust: Floats, shares: Floats, weight: float
 ) -> Account:
     """`found` and `trust` have an entry for each source."""
     best = found[int(trust.argmax())]

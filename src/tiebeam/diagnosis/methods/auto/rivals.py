@@ -11,6 +11,7 @@ from tiebeam.diagnosis.methods.auto.mixture import ClassMixture
 from tiebeam.diagnosis.methods.auto.registration import Registrations, Sample, register
 from tiebeam.diagnosis.methods.auto.starts import exchanges, starts_from
 from tiebeam.diagnosis.methods.plan import Problem
+from tiebeam.parallel.threads import in_threads
 
 # Coarse mixtures carry over to unlike structures; fine ones follow a class's true shape.
 _CENTRES_A_CLASS = (3, 6, 12)
@@ -75,7 +76,9 @@ def find_rivals(
     trial, merits, _ = register(mixtures[0], sample, proposed)
     plain += exchanges(trial.classify(sample)[merits.argmax()])
     starts = starts_from(believed, plain, rescaled)
-    fits, *scores = zip(*(register(mixture, sample, starts) for mixture in mixtures), strict=True)
+    fits, *scores = zip(
+        *in_threads(lambda own: register(own, sample, starts), mixtures), strict=True
+    )
     evidence, misfits = np.mean(scores, axis=1)
     probabilities = np.mean([fit.classify(whole) for fit in fits], axis=0)
 
