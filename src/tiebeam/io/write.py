@@ -19,6 +19,7 @@ from tiebeam.data.spectra import Spectra
 from tiebeam.errors import DataError, check_type
 from tiebeam.io.atomic import PathLike, atomic_output
 from tiebeam.io.formats.spectral_arrays import write_spectral_arrays
+from tiebeam.io.formats.text_writer import delimited_blocks
 from tiebeam.io.suffixes import (
     CROSS_SUFFIXES,
     UFF_SUFFIXES,
@@ -26,7 +27,6 @@ from tiebeam.io.suffixes import (
     check_spectra_suffix,
     check_table_suffix,
 )
-from tiebeam.io.tables.cells import escape_formula
 from tiebeam.io.tables.headings import Role, role_of
 
 
@@ -58,20 +58,12 @@ def write_table(frame: pd.DataFrame | HasFrame, path: PathLike) -> None:
 
 
 def _write_text(frame: pd.DataFrame, path: Path, suffix: str) -> None:
-    safe = frame.copy(deep=False)
-    for position, dtype in enumerate(frame.dtypes):
-        if dtype.kind == "O":
-            codes, found = pd.factorize(frame.iloc[:, position])
-            cells = [escape_formula(cell) if isinstance(cell, str) else cell for cell in found]
-            safe.isetitem(position, np.array([*cells, None], dtype=object)[codes])
-    safe.columns = pd.Index([escape_formula(str(heading)) for heading in frame.columns])
-    separator = "\t" if suffix == ".tsv" else ","
     with (
         path.open("wb") as file,
         # Without a name and a time in the gzip header, equal tables give equal bytes.
         gzip.GzipFile("", "wb", 4, file, mtime=0) if suffix == ".csv.gz" else file as target,
     ):
-        safe.to_csv(target, sep=separator, index=False, lineterminator="\n", encoding="utf-8")
+        target.writelines(delimited_blocks(frame, "\t" if suffix == ".tsv" else ","))
 
 
 def _uniform_text(frame: pd.DataFrame) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from tiebeam.diagnosis.arrays import Floats, Mask, blocks, softmax
+from tiebeam.diagnosis.arrays import Floats, Integers, Mask, blocks, softmax
 from tiebeam.diagnosis.faults.failed_readings import Fault, enough_left
 from tiebeam.diagnosis.faults.row_classifier import BLIND, with_doubt
 from tiebeam.diagnosis.inputs.columns import scaled_readings
@@ -11,6 +11,7 @@ from tiebeam.diagnosis.inputs.conditions import without_error_codes
 from tiebeam.diagnosis.networks.ensemble import verdict_directions
 from tiebeam.diagnosis.results.verdicts import UNFAMILIAR, Verdicts, strongest
 from tiebeam.diagnosis.rows.model import RowModel
+from tiebeam.parallel.threads import in_threads
 
 
 def classify(
@@ -33,8 +34,9 @@ def classify(
     condition_faults[np.isnan(conditions)] = Fault.MISSING
     conditions, judge = np.where(condition_faults, np.nan, conditions), model.row_classifier
     positions = np.flatnonzero(enough_left(faults))
-    for block in blocks(len(positions), count):
-        rows = positions[block]
+
+    def classify_block(rows: Integers) -> Floats | float:
+        """Fill in these rows, and return their influence."""
         scaled = scaled_readings(values[rows], faults[rows] != 0, model.centre, model.scale)
         scaled = judge.without_conditions(scaled, conditions[rows])
         readings, novelty, *_ = model.familiar.judge(scaled)
@@ -60,11 +62,15 @@ def classify(
         found.novelty[rows] = np.maximum(
             novelty, UNFAMILIAR * (is_wild | found.is_blind[rows] | model.account.is_adrift)
         )
-        if explain:
-            verdicts = found.probabilities[rows].argmax(axis=1)
-            shares = _sensor_shares(model, readings, verdicts, faults[rows] != 0)
-            found.drivers[rows] = strongest(shares)
-            found.influence[:] += np.eye(len(model.classes))[verdicts].T @ shares
+        if not explain:
+            return 0
+        verdicts = found.probabilities[rows].argmax(axis=1)
+        shares = _sensor_shares(model, readings, verdicts, faults[rows] != 0)
+        found.drivers[rows] = strongest(shares)
+        return np.asarray(np.eye(len(model.classes))[verdicts].T @ shares)
+
+    parts = (positions[block] for block in blocks(len(positions), count))
+    found.influence[:] = sum(in_threads(classify_block, parts))
     return found
 
 

@@ -19,6 +19,7 @@ _LEAST_BLUR, _BLUR = 0.1, 0.7
 _BELIEF, _LEAST_BELIEF = 0.55, 1e-4
 # Readings of one structure depend on each other, so more rows than this add no certainty.
 _INDEPENDENT_A_CLASS, _FEWEST_CLASSES, _SAMPLED = 25, 4, 4
+_BEND_ODDS = 2.5  # nats, in the greatest doubt
 _LEAST_TOLERANCE, _BAD_MISFIT = 0.02, 2.5  # nats a row
 
 
@@ -37,8 +38,12 @@ class Rivals:
     weights: Floats  # (rival,)
     best_evidence: float  # nats a row
     probabilities: Floats  # (rival, target row, class)
-    classes: Floats  # (target row, class): the probabilities of all together
     gap: float  # from a target row to the source's nearest centre, in deviations of the source
+
+    @property
+    def classes(self) -> Floats:
+        """Probabilities (target row, class)."""
+        return np.tensordot(self.weights, self.probabilities, 1)
 
     def moves(self, rng: np.random.Generator) -> Floats:
         """Of the source's rows, each by a rival that is drawn by its weight."""
@@ -82,20 +87,17 @@ def find_rivals(
     evidence, misfits = np.mean(scores, axis=1)
     probabilities = np.mean([fit.classify(whole) for fit in fits], axis=0)
 
-    # A priori, a rival is as likely as the unadapted network finds its verdicts, unless the target
-    # is too far off for that network. Rigid and bent ones share alike, however many were proposed.
     gap = float(np.sqrt(np.mean(axes.features(residuals[rows]) ** 2)))
-    far = max(gap, 1)
-    prior = (probabilities * unadapted * ~is_known[:, None]).sum(axis=2).mean(axis=1) / far**2
-    prior -= np.log(np.bincount(proposed.is_bent)[starts.is_bent.astype(np.intp)])
-    # Evidence says less from few rows, and from a mixture that had to move and still fits badly.
+    far, support = max(gap, 1), min(len(target) / independent, 1)
+    # What few rows can't settle is left to the unadapted network, unless they are too far off.
+    likeness = (probabilities * unadapted * ~is_known[:, None]).sum(axis=2).mean(axis=1)
+    # A mixture that had to move and still fits badly makes a bend likelier, and evidence weaker.
     doubt = min(gaps.mean(), 1) * min(misfits[evidence.argmax()] / _BAD_MISFIT, 1) / far
-    certainty = np.sqrt(min(len(target) / independent, 1)) / (_LEAST_TOLERANCE + doubt)
-    weights = softmax(prior + certainty * evidence)
-    classes = np.tensordot(weights, probabilities, 1)
-    classes += doubt / 2 * (softmax(belief) - classes)
-    best = evidence.max()
-    return Rivals(source, fits, starts.is_bent, weights, best, probabilities, classes, gap)
+    prior = (1 - support) * likeness / far**2 + support * _BEND_ODDS * doubt * starts.is_bent
+    # Otherwise rigid and bent rivals share alike, however many were proposed of each.
+    prior -= np.log(np.bincount(proposed.is_bent)[starts.is_bent.astype(np.intp)])
+    weights = softmax(prior + np.sqrt(support) * evidence / (_LEAST_TOLERANCE + doubt))
+    return Rivals(source, fits, starts.is_bent, weights, evidence.max(), probabilities, gap)
 
 
 def _drawn(is_known: Mask, independent: int, rng: np.random.Generator) -> tuple[list[int], Floats]:
