@@ -191,6 +191,9 @@ def predict(
     _write_together(writers)
     sense_summary.say_prediction(prediction, fitted, margin_table)
     say_answers(answers)
+    is_judged = any(found is not None for found in (margin_table, *vars(answers).values()))
+    if is_judged and (note := prediction.assumption_note()):
+        say(note)
     prediction.warn_of_findings()
     say(f"Wrote {', '.join(str(path) for path in [*named, time_history] if path)}.")
     judged = [t for t in (margin_table, answers.fatigue) if t is not None and "verdict" in t]

@@ -4,7 +4,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from brackets import INPUTS, RATE_HZ
+from brackets import INPUTS, RATE_HZ, inputs_of, spectra
 from in_time import counted
 
 import tiebeam
@@ -44,6 +44,19 @@ def test_from_a_road_to_a_life_and_a_test_level(cli, folder, tmp_path):
     assert "5.0 1.0 1000000.0" in page
     for title in ("RMS against time", "Fatigue damage spectrum", "Test level of", "Highest window"):
         assert title in page
+
+
+def test_results_from_spectra_say_what_they_assume(cli, folder, tmp_path, arm):
+    tiebeam.write_spectra(spectra(inputs_of(arm.steady())), "plain.npz")
+    options = (
+        "sense predict arm.tiebeam plain.npz -o out.csv --spec high.csv --margins m.csv "
+        "--duration 9 --fatigue f.csv --sn-curve 5 1 1e6 --response-spectra r.csv "
+        "--report page.html"
+    )
+    outcome, words = cli(*options.split()), "steady Gaussian vibration"
+    assert words in " ".join(outcome.out.split())
+    assert words in (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert [set(pd.read_csv(f"{name}.csv")["assumes"]) for name in "mfr"] == [{words}] * 3
 
 
 @pytest.mark.parametrize(

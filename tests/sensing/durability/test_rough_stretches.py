@@ -60,6 +60,17 @@ def test_a_burst_keeps_its_level_wherever_it_falls(resolution_hz, stretch_s):
         )
 
 
+@pytest.mark.parametrize("start_s", [5.0, 5.03, 5.06])
+def test_the_bounds_hold_a_shock_that_a_segment_dilutes(start_s):
+    time_s = np.arange(10 * RATE_HZ) / RATE_HZ
+    gain = np.where((time_s >= start_s) & (time_s < start_s + 0.03), 1, 0.1)
+    noise = np.random.default_rng(0).normal(size=len(time_s)) * gain
+    record = tiebeam.Recording(noise[:, None], RATE_HZ, ["a [g]"])
+    found = as_timed_spectra(record, tiebeam.WelchSettings(5.0, (20, 900)))
+    (row,) = margins(found, Specification([20, 900], [2 / RATE_HZ] * 2, ["a"])).itertuples()
+    assert row.margin_db > 0 > row.margin_low_db > -8  # the shock's PSD is at the limit
+
+
 def test_a_model_without_phases_follows_the_inputs(arm, road, rough_peaks):
     sensor = tiebeam.VirtualSensor(OUTPUTS, method="power-sum").fit(spectra(arm.lab()))
     prediction = sensor.predict(inputs_of(road))

@@ -68,6 +68,35 @@ def test_the_spectra_are_those_of_a_resonator_in_time(shock):
         assert 0.8 < found.fds[0, 0, n, 0] / counted(z_m, 6) < (3 if shock else 1.6)
 
 
+@pytest.mark.parametrize("is_timed", [True, False])
+def test_the_lower_bounds_hold_for_a_broad_response(is_timed):
+    base = gaussian([2, 20, 400], [10, 0.01, 0.01], 4000, 10, seed=0)
+    record = Recording(base[:, None], 4000, ["a [m/s2]"])
+    data = record if is_timed else tiebeam.estimate_spectra(record, tiebeam.WelchSettings(1.0))
+    found = response_spectra(data, 10, 4, duration_s=10)
+    for n in np.searchsorted(found.natural_hz, [60, 150, 300]):
+        value, low, _ = found.fds[:, 0, n, 0] / counted(
+            displacement(base, 4000, found.natural_hz[n], 10), 4
+        )
+        assert 0.1 < low < 1.02 < value  # the simulation errs by a percent or two
+
+
+def test_nothing_derived_from_a_load_at_a_new_place_has_an_upper_bound(arm, sensor):
+    records = [inputs_of(arm.steady()), inputs_of(arm.service("new place", 1)[0])]
+    prediction, name = sensor.predict(records), records[1].name
+    uppers = {
+        "rms_high": tiebeam.rms_levels(prediction),
+        "psd_high": tiebeam.peaks(prediction),
+        "margin_low_db": tiebeam.margins(prediction, Specification([20, 700], [1, 1], ["21:+Z"])),
+    } | dict.fromkeys(["vrs_high", "ers_high", "fds_high"], response_spectra(prediction).to_frame())
+    for column, table in uppers.items():
+        assert list(np.isinf(table[column])) == list(table["record"] == name)
+    with pytest.raises(tiebeam.DataError, match=f"sure to enclose '{name}'"):
+        envelope_level(prediction)
+    with pytest.raises(tiebeam.DataError, match=f"'{name}' has no upper bound"):
+        tiebeam.equivalent_level(prediction, {name: 10}, 1)
+
+
 def test_a_resonator_at_the_end_of_the_band_feels_what_lies_beyond(arm, sensor):
     record = arm.steady(seconds=30)  # its spectrum goes on below the model's 20 Hz
     timed = sensor.predict(inputs_of(record))

@@ -59,6 +59,14 @@ def test_no_tone_is_too_weak_for_the_band(bracket, models, name):
     assert (true <= high).all()
 
 
+def test_one_run_allows_for_a_weak_tone_below_the_first_resonance(bracket, models):
+    tone = bracket.with_tone(bracket.steady(), 25, 0.25 * PUSH[2])
+    prediction = predict_spectra(models["1 run"], spectra(tone))
+    psd, high, true = (x[0, 1, -1] for x in (prediction.psd, prediction.high, prediction.measured))
+    assert true / psd > 2
+    assert true / high < 1.6  # a part of it looks like a table that rocks
+
+
 @pytest.mark.parametrize("name", ["9 inputs", "1 run", "FRFs"])
 def test_a_weak_broad_load_gets_no_false_pass(bracket, models, name):
     weak = spectra(bracket.run("weak", np.vstack([0.7 * SHAKE, 0.02 * PUSH[2]]), 5))

@@ -25,4 +25,6 @@ def test_level_bounds_hold_nine_in_ten_and_are_tighter_than_the_band(prediction)
     truth = rms_levels(replace(prediction, psd=prediction.measured))["rms"]
     assert 0.82 < ((levels["rms_low"] <= truth) & (truth <= levels["rms_high"])).mean() < 0.98
     edge = rms_levels(replace(prediction, psd=prediction.high), ("overall",))["rms"].to_numpy()
-    assert (levels.query("band == 'overall'")["rms_high"].to_numpy() < edge).mean() > 0.9
+    overall = levels.query("band == 'overall'")
+    is_bounded = ~overall["record"].isin(prediction.unbounded).to_numpy()
+    assert (overall["rms_high"].to_numpy() < edge)[is_bounded].mean() > 0.9

@@ -34,6 +34,8 @@ def plot_level_against_time(
     # Each window is a level step, from its start to its end.
     time_s = np.repeat(course.followed.predicted.edges_s, 2)[1:-1]
     rms, low, high = np.repeat(rms_by_window(prediction, row)[..., column], 2, axis=1)
+    top = 1.08 * min(high.max(), 3 * rms.max()) or 1
+    high = np.minimum(high, top)
     kept, (middles, low, high) = extremes(time_s, rms), envelope(time_s, low, high)
     whole = overall_rms(prediction.psd[row], prediction.frequency_hz)[column]
     band = ax.fill_between(time_s[middles], low, high, color=BLUE, alpha=0.28, lw=0)
@@ -43,7 +45,7 @@ def plot_level_against_time(
         (ax.axhline(whole, color=INK, lw=1, ls="--"), "Whole record"),
     ]
     ax.set_xlim(time_s[0], time_s[-1])
-    ax.set_ylim(0, 1.08 * min(high.max(), 3 * rms.max()) or 1)
+    ax.set_ylim(0, top)
     legend(ax, entries, title_of(output, name))
     return ax
 

@@ -83,6 +83,8 @@ def prediction_page(
         said = [lead + a.sentence for lead, a in zip(leads, answers, strict=True)]
         # Several answers leave no room for the levels, which have their section.
         conclusion = [*said[:3], *(conclusion if len(said) == 1 else conclusion[-1:])]
+        if note := prediction.assumption_note():
+            conclusion[0] += f" {note}"
     elif rough := prediction.non_stationary:
         headline += f"; {counted(len(rough), 'record is', 'records are')} not stationary"
     if prediction.unfamiliar:

@@ -26,11 +26,17 @@ class Finding:
     channel: str | None = None  # the input that the prediction did without
 
     @property
+    def may_hide_a_load(self) -> bool:
+        """Whether the outputs may feel what the inputs don't, so that no band is sure to hold."""
+        return not self.channel and self.cause not in ("level", "unknown lines")
+
+    @property
     def consequence(self) -> str:
         if self.channel:
             return "It is predicted without that sensor and with a wider band."
+        unbounded = "may be too narrow, so what is derived from it has no upper bound."
         return {
             "unknown lines": "Nothing is known there, so the band is open.",
-            "phase": "It is predicted from its PSDs alone.",
+            "phase": f"It is predicted from its PSDs alone. Its band {unbounded}",
             "level": "It is predicted as if the structure were linear.",
-        }.get(self.cause, "Its band allows only for what the inputs feel, and may be too narrow.")
+        }.get(self.cause, f"Its band allows only for what the inputs feel, and {unbounded}")

@@ -41,6 +41,7 @@ class DerivedLevel:
     curves: Mapping[str, Floats]  # what it was made from, by name: (line, channel)
     basis: str  # in words
     figures: Mapping[str, Floats] = field(default_factory=dict)  # further columns of `summary`
+    assumes: str | None = None  # of the records that were spectra
 
     @property
     def specification(self) -> Specification:
@@ -64,7 +65,7 @@ class DerivedLevel:
             "required_rms": required,
             "rms_growth": rms / required - 1,
         }
-        return pd.DataFrame(columns | dict(self.figures))
+        return pd.DataFrame(columns | dict(self.figures) | {"assumes": self.assumes})
 
     def to_spectra(self) -> Spectra:
         limit = self.specification
@@ -133,6 +134,13 @@ def envelope_level(
             raise DataError(
                 f"{prediction.clipping_note(record)} A test level from it would be too low."
             )
+    if unbounded := [name for name in prediction.records if name in prediction.unbounded]:
+        seen = next(f.message for f in prediction.findings if f.may_hide_a_load)
+        raise DataError(
+            f"No test level is sure to enclose {list_names(unbounded, 4)}: the outputs may have "
+            "felt a load that the inputs don't show. Leave out what is unfamiliar, or add such a "
+            f"record to the history. What was seen: {seen}."
+        )
     highest = [prediction.highest(record) for record in range(count)]
     psd = (prediction.psd * [own.factor for own in highest])[:, lines]
     upper = (prediction.high * [own.high for own in highest])[:, lines]
@@ -156,6 +164,7 @@ def envelope_level(
         required,
         curves,
         f"encloses {words} of {count:,} record{'s' * (count > 1)}",
+        assumes=next(filter(None, map(prediction.assumption, prediction.records)), None),
     )
 
 

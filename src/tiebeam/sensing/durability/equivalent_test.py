@@ -129,7 +129,8 @@ def level_for_damage(service: ResponseSpectra, test_hours: float, breakpoints: i
         names = list_names((service.records[n] for n in np.flatnonzero(is_open)), 4)
         raise DataError(
             f"The damage of {names} has no upper bound, so no test can be said to do it. A record "
-            "that is not stationary must be given as its samples, and none may be clipped."
+            "that is not stationary must be given as its samples, and none may be clipped or "
+            "unfamiliar. Leave it out of the mission, or add such a record to the history."
         )
     shaker = _Shaker.of(Oscillators(natural_hz, service.q), SECONDS_AN_HOUR * test_hours, slope)
     likely, _, most = (
@@ -175,4 +176,5 @@ def level_for_damage(service: ResponseSpectra, test_hours: float, breakpoints: i
         f"does the damage of {service.duration_s[-1] / SECONDS_AN_HOUR:,g} h of service in "
         f"{test_hours:g} h, for Q = {service.q:g} and a slope of {slope:g}",
         {"overtest_db": typical_db, "most_overtest_db": most_db, "harshness": np.array(harshness)},
+        service.assumes[-1],
     )

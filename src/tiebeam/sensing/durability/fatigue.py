@@ -101,13 +101,15 @@ def fatigue(
         standing = prediction.stationarity(name), prediction.standing(name)
         for channel, damage, own in zip(names, damages, found, strict=True):
             life = _with_life(damage, seconds[record])
-            rows.append((name, channel, *life, own.method, *standing, own.why_open))
+            caveats = own.why_open, prediction.assumption(name)
+            rows.append((name, channel, *life, own.method, *standing, *caveats))
             if own.why_open:
                 open_records[own.why_open].append(name)
     warn_of_unseen(prediction, unseen, list(amplitudes), open_records)
     lives = ["life_h", "life_low_h", "life_high_h"]
     figures = ["damage", "damage_low", "damage_high", "duration_s", *lives]
-    columns = ["record", "channel", *figures, "method", "stationary", "familiar", "open_because"]
+    columns = ["record", "channel", *figures, "method", "stationary", "familiar"]
+    columns += ["open_because", "assumes"]
     units = {c.name: signal_unit(c.unit) or sn_curve.unit for c in prediction.channels}
     curve = {
         "sn_amplitude": lambda t: t["channel"].map(
@@ -121,10 +123,12 @@ def fatigue(
     totals = np.tensordot(SECONDS_AN_HOUR * hours[used], np.array(rates)[used], 1)
     is_familiar = not any(prediction.records[n] in prediction.unfamiliar for n in used)
     life_s, familiar = SECONDS_AN_HOUR * hours.sum(), "yes" if is_familiar else "no"
+    assumed = next(filter(None, (prediction.assumption(prediction.records[n]) for n in used)), None)
     verdicts = [None] * len(rows) + [_verdict(total, is_familiar) for total in totals]
     for n, (channel, total) in enumerate(zip(names, totals, strict=True)):
         why = ", ".join(dict.fromkeys(filter(None, (reasons[r][n] for r in used)))) or None
-        rows.append((MISSION, channel, *_with_life(total, life_s), "sum", None, familiar, why))
+        life = _with_life(total, life_s)
+        rows.append((MISSION, channel, *life, "sum", None, familiar, why, assumed))
     return pd.DataFrame(rows, columns=columns).assign(**curve, verdict=pd.Series(verdicts))
 
 

@@ -58,9 +58,10 @@ class Oscillators:
     def in_time(
         self, blocks: Iterable[Floats], rate_hz: float, top_hz: float, slope: float
     ) -> Floats:
-        """(2, oscillator, channel): the highest amplitude, and the slope-th root of its mean power.
+        """(2, 2, oscillator, channel): the highest amplitude, and the slope-th root of a damage.
 
-        The amplitude is the response's envelope, so a peak between two samples is not lost.
+        First come those of the response's envelope, which loses no peak between two samples: its
+        damage is that of the mean cycle. Then those that the samples are sure to reach, in sum.
         """
         from scipy import fft
 
@@ -72,19 +73,35 @@ class Oscillators:
             spectra = fft.rfft(piece - piece.mean(axis=0), length, axis=0).T
             spectra *= 2 * ((hz > 0) & (hz <= top_hz))
             spectra = spectra.astype(np.complex64)
-            found = np.zeros((2, len(self.natural_hz), len(spectra)))
+            found = np.zeros((4, len(self.natural_hz), len(spectra)))
             for n, natural_hz in enumerate(self.natural_hz):
                 gain = 1 / (1 - (hz / natural_hz) ** 2 + 1j * hz / (natural_hz * self.q))
-                envelope = abs(fft.ifft(spectra * gain.astype(np.complex64), length)[:, kept])
+                response = fft.ifft(spectra * gain.astype(np.complex64), length)[:, kept]
+                envelope = abs(response)
                 found[0, n] = highest = envelope.max(axis=1)
                 # Relative to the peak and floored, no power overflows or underflows.
                 relative = np.maximum(
                     envelope / np.maximum(highest, 1e-30)[:, None], 1e-30 ** (1 / slope)
                 )
                 found[1, n] = (relative ** np.float32(slope)).sum(axis=1)
+                for m, own in enumerate(response.real):
+                    found[2:, n, m] = _swings(own, max(highest[m], 1e-30), slope)
             pieces.append(found)
             counts.append(len(piece) - 2 * margin)
-        peaks, sums = np.swapaxes(pieces, 0, 1)
+        peaks, sums, sampled, swings = np.swapaxes(pieces, 0, 1)
         peak = peaks.max(axis=0)
-        mean = (sums * (peaks / np.maximum(peak, 1e-300)) ** slope).sum(axis=0) / sum(counts)
-        return np.array([peak, peak * mean ** (1 / slope)])
+        weights = (peaks / np.maximum(peak, 1e-300)) ** slope
+        mean, total = (sums * weights).sum(axis=0) / sum(counts), (swings * weights).sum(axis=0)
+        roots = peak * np.array([mean, total]) ** (1 / slope)
+        return np.array([[peak, roots[0]], [sampled.max(axis=0), roots[1]]])
+
+
+def _swings(samples: Floats, unit: float, slope: float) -> tuple[float, float]:
+    """The highest sample, and the damage in `unit`s of the swings from one side to the other.
+
+    No choice of turning points does more damage than the rainflow cycles, so this is a lower bound.
+    """
+    is_up = samples > 0
+    starts = np.flatnonzero(np.append(True, is_up[1:] != is_up[:-1]))
+    extremes = np.maximum.reduceat(abs(samples), starts).astype(np.float64)
+    return extremes.max(), (((extremes[1:] + extremes[:-1]) / (2 * unit)) ** slope).sum() / 2

@@ -106,6 +106,9 @@ def _spectral(
             ratios = np.vstack([np.ones(len(own)), moved / (own @ widths_hz)])
             total += ratios ** (slope / 2) @ (rates * windows.duration_s[run])
             harm += list(rates * windows.duration_s[run])
+        if windows.bursts:
+            # The same energy does more harm in a shock than spread over a segment.
+            total[2] *= windows.bursts.dilution[output] ** max(slope / 2 - 1, 0)
         # Only the rough windows, and the rough part of each, count toward how long the record is.
         lasting_s = windows.duration_s.mean() / uneven[:, 0] ** (slope / 2 / max(slope / 2 - 1, 1))
         seconds = sum(harm) ** 2 / (np.square(harm) / lasting_s).sum()

@@ -18,11 +18,12 @@ from tiebeam.sensing.durability.mission import (
     hours_by_record,
 )
 from tiebeam.sensing.durability.oscillators import Oscillators
+from tiebeam.sensing.durability.spectral_damage import method_factors
 from tiebeam.sensing.results.levels import weighted_power
 from tiebeam.sensing.results.measured import Responses, as_prediction
 from tiebeam.sensing.results.prediction import Prediction
 from tiebeam.spectral.arrays import Floats
-from tiebeam.spectral.line_widths import cell_edges_hz
+from tiebeam.spectral.line_widths import cell_edges_hz, line_widths_hz
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -50,6 +51,7 @@ class ResponseSpectra:
     duration_s: Floats  # (record,)
     q: float
     slope: float
+    assumes: tuple[str | None, ...]  # (record,): of one that was a spectrum
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
@@ -65,6 +67,7 @@ class ResponseSpectra:
             duration_s=np.repeat(self.duration_s, len(table) // len(self.records)),
             q=self.q,
             slope=self.slope,
+            assumes=table["record"].map(dict(zip(self.records, self.assumes, strict=True))),
         )
 
     def __repr__(self) -> str:
@@ -132,6 +135,7 @@ def response_spectra(
     own = (prediction.channels[n] for n in outputs)
     channels = tuple(Channel(channel.name, signal_unit(channel.unit)) for channel in own)
     fds *= metres_a_unit(oscillators.natural_hz, channels) ** slope
+    assumes = tuple(map(prediction.assumption, records))
     if hours is not None:
         used, life_s = hours > 0, SECONDS_AN_HOUR * hours
         total = np.einsum("r,brfc->bfc", (life_s / seconds)[used], fds[:, used])
@@ -143,9 +147,10 @@ def response_spectra(
                 (fds, total),
             )
         )
+        assumes += (next(filter(None, (assumes[n] for n in np.flatnonzero(used))), None),)
         records, seconds = (*records, MISSION), np.append(seconds, life_s.sum())
     return ResponseSpectra(
-        vrs, ers, fds, oscillators.natural_hz, channels, records, seconds, q, slope
+        vrs, ers, fds, oscillators.natural_hz, channels, records, seconds, q, slope, assumes
     )
 
 
@@ -188,20 +193,40 @@ class _Responder:
         )
         relative[2] *= both_ends
         ers, fds = self._from_spectra(record, seconds, relative)
-        if timed := [n for n in self.outputs if name in self.in_time and self.in_time[name][n]]:
+        timed = [n for n in self.outputs if name in self.in_time and self.in_time[name][n]]
+        for n in set(self.outputs) - set(timed):
+            fds[1, :, n] *= self._least_share(psd[:, n], seconds)
+        if timed:
             course = prediction.courses[name]
             rate_hz, blocks = course.history(timed)
-            peak, typical = self.oscillators.in_time(blocks, rate_hz, self.top_hz, slope)
+            (peak, typical), sure = self.oscillators.in_time(blocks, rate_hz, self.top_hz, slope)
             held = self.power @ course.followed.history_psd[:, timed]
             ratios = power[..., timed] / np.maximum(held, 1e-300)
             ratios[2] *= top_end[:, timed]
             scales = np.sqrt([ratios[0], np.minimum(ratios[1], 1), np.maximum(ratios[2], 1)])
             cycles = seconds * self._crossings_hz(psd)[:, timed]
             ers[..., timed], fds[..., timed] = peak * scales, cycles * (typical * scales) ** slope
+            ers[1][:, timed] = sure[0] * scales[1]
+            fds[1][:, timed] = np.minimum(fds[1][:, timed], (sure[1] * scales[1]) ** slope)
+        if name in prediction.unbounded:
+            vrs[2] = ers[2] = fds[2] = np.inf
         if (clipped := prediction.clipped(record))[self.outputs].any():
             warn(f"{prediction.clipping_note(record)} The response has no upper bound.")
             vrs[2, :, clipped] = ers[2, :, clipped] = fds[2, :, clipped] = np.inf
         return np.array([vrs, ers, fds])[..., self.outputs]
+
+    def _least_share(self, psd: Floats, seconds: float) -> Floats:
+        """(oscillator,): of the damage of Rayleigh cycles, which overstate a broad response.
+
+        It is that of Larsen and Lutes' single moment, less the doubts of a spectral method.
+        """
+        lines_hz, slope, power = self.prediction.frequency_hz, self.slope, self.power * psd
+        shares = power / np.maximum(power.sum(axis=1, keepdims=True), 1e-300)
+        squares_hz2 = self.second / np.maximum(self.power, 1e-300)
+        single_hz = (shares * squares_hz2 ** (1 / slope)).sum(axis=1) ** (slope / 2)
+        responses = power / line_widths_hz(lines_hz)
+        doubts = [method_factors(own, lines_hz, slope, seconds)[0] for own in responses]
+        return np.asarray(doubts * single_hz / np.maximum(self._crossings_hz(psd), 1e-300))
 
     def _crossings_hz(self, psd: Floats) -> Floats:
         return np.sqrt(self.second @ psd / np.maximum(self.power @ psd, 1e-300))

@@ -18,7 +18,6 @@ _RESONANT_SHARE = 0.1  # of any one input: a mode may move only a few
 _FAST_SHARE = 0.02  # less, because a ripple heightens every cycle
 _FAST_DOUBT = 5.0  # in power: nothing was learned above the lines
 _RIPPLE_CREST = 1.5  # times its RMS
-_IN_THE_BAND = ("level", "unknown lines")  # findings that the prediction's band allows for
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +50,7 @@ class Unseen:
             beyond = beyond.or_more(BeyondLines(0, 0, followed.fast_share, np.zeros(2)))
         elif course and not course.is_stationary:
             cause = AVERAGED
-        findings = (f for f in prediction.findings if f.record == name and not f.channel)
-        if any(finding.cause not in _IN_THE_BAND for finding in findings):
+        if name in prediction.unbounded:
             cause = cause or UNFAMILIAR
         below, above = beyond.hidden[:, None] * hidden_power(lines_hz, psd) / total
         if is_cut_below(lines_hz) and beyond.most_slow > _RESONANT_SHARE:

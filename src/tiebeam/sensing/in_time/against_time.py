@@ -52,8 +52,9 @@ def rms_by_window(prediction: Prediction, record: int) -> Floats:
         np.einsum("wlo,lo->wo", windows.factors, part) for part in (power, power * windows.guessed)
     )
     least, most = own + guessed * (windows.input_range[..., None] - 1)
-    rms = np.where(rms > 0, rms, np.inf)
-    return np.array([np.sqrt(own), np.sqrt(least) * low / rms, np.sqrt(most) * high / rms])
+    is_open, rms = np.isinf(high), np.where(rms > 0, rms, np.inf)
+    upper = np.where(is_open, np.inf, np.sqrt(most) * np.where(is_open, 0, high) / rms)
+    return np.array([np.sqrt(own), np.sqrt(least) * low / rms, upper])
 
 
 def window_levels(data: Responses, window_s: float | None = None) -> "pd.DataFrame":

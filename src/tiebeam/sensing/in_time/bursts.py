@@ -14,6 +14,8 @@ from tiebeam.spectral.stationarity import GROUPS
 _SHORTEST_S = 0.2  # anything shorter is a shock, whose PSD would grow without end
 _LEAST_LINES = 32  # of a short segment: fewer could hardly tell a burst from scatter
 _SEGMENTS_AT_ONCE = 256
+_HANN_POWER = 3 / 8
+_LEAST_WEIGHT = 1 / 4  # of any instant's power, in the segment that holds it best
 
 
 def shortest_stretch_s(lines_hz: Floats) -> float:
@@ -41,6 +43,7 @@ class Bursts:
     scatter: Floats  # (3, line, channel), for `independent_averages`
     levels: Floats  # (segment, channel): the mean factor over the lines
     peak: Floats  # (line, channel): the highest factor of any segment
+    dilution: Floats  # (channel,): the loudest segment's level while it is loud, over its mean
 
     def of(self, channels: Indices, lines_hz: Floats, guessed: Floats) -> "Bursts":
         """These channels, of which the share `guessed` (at `lines_hz`) follows the last instead."""
@@ -55,8 +58,8 @@ class Bursts:
             for own in self.stretches
         )
         scatter, levels = mixed(self.scatter, mostly), mixed(self.levels, shares.mean(axis=0))
-        peak = mixed(self.peak, shares)
-        return Bursts(self.lines_hz, self.hop_s, stretches, scatter, levels, peak)
+        peak, dilution = mixed(self.peak, shares), mixed(self.dilution, shares.mean(axis=0))
+        return Bursts(self.lines_hz, self.hop_s, stretches, scatter, levels, peak, dilution)
 
 
 class BurstScan:
@@ -86,6 +89,7 @@ class BurstScan:
         self._recent: Floats = np.zeros((channels, self._lengths[-1], count))
         self._total, self._peak = np.zeros((2, channels, count))
         self._levels: list[Floats] = []
+        self._top: Complexes = np.zeros((psd.shape[1], count), complex)  # the loudest segments
         self._done, self._persistence = 0, Persistence(self._lines_hz, self._hop_s)
 
     def add(self, block: Floats) -> None:
@@ -103,6 +107,9 @@ class BurstScan:
             # One input stands for the scatter of all.
             self._persistence.add(amplitudes[max(self._inputs - 1, 0) :])
             power = amplitudes.real**2 + amplitudes.imag**2
+            top = amplitudes[np.arange(len(power)), power.sum(axis=2).argmax(axis=1)]
+            is_louder = np.linalg.norm(top, axis=1) > np.linalg.norm(self._top, axis=1)
+            self._top[is_louder] = top[is_louder]
             of_inputs = [power[: self._inputs].mean(axis=0, keepdims=True)] if self._inputs else []
             self._scan(np.concatenate([power[self._inputs :], *of_inputs]))
 
@@ -138,9 +145,21 @@ class BurstScan:
         scatter = np.roll(self._persistence.scatter(), -bool(self._inputs), axis=1).swapaxes(1, 2)
         scatter[:2] **= 2  # powers correlate as the square of amplitudes
         levels = np.concatenate(self._levels) / mean.mean(axis=1)
-        return Bursts(
-            self._lines_hz, self._hop_s, stretches, scatter, levels, (self._peak / mean).T
-        )
+        of_inputs, dilution = np.split(_dilution(self._top), [self._inputs])
+        if self._inputs:
+            dilution = np.append(dilution, np.median(of_inputs))
+        peak = (self._peak / mean).T
+        return Bursts(self._lines_hz, self._hop_s, stretches, scatter, levels, peak, dilution)
+
+
+def _dilution(amplitudes: Complexes) -> Floats:
+    """Of whitened segments (channel, line): 1 if steady, and more if the power comes in a shock."""
+    power = abs(np.fft.ifft(amplitudes)) ** 2 + 1e-30
+    squares, share = power**2, np.arange(power.shape[1]) / power.shape[1]
+    weight = np.sin(np.pi * (squares @ share) / squares.sum(axis=1)) ** 4
+    # The mean square of a Gaussian envelope's power is twice its squared mean.
+    while_loud = squares.sum(axis=1) / power.sum(axis=1) / 2 / np.maximum(weight, _LEAST_WEIGHT)
+    return np.asarray(np.maximum(while_loud * _HANN_POWER / power.mean(axis=1), 1))
 
 
 def _under_hann(coarse_hz: Floats, step_hz: float, lines_hz: Floats, psd: Floats) -> Floats:

@@ -24,6 +24,7 @@ class Highest:
     low: Floats
     high: Floats
     time_s: Floats  # the middle of the window that holds it
+    with_shocks: Floats  # as `high`, with a burst that is shorter than a segment at its own level
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +97,8 @@ class Windows:
             low = np.maximum(low, (found * least * np.exp(-luck / np.sqrt(averages))).max(axis=0))
             high = np.maximum(high, (upper * most).max(axis=0))
         # No record's highest window lies under its mean.
-        windowed = Highest(np.maximum(factor, 1), np.maximum(low, 1), np.maximum(high, 1), time_s)
+        factor, low, high = np.maximum([factor, low, high], 1)
+        windowed = Highest(factor, low, high, time_s, high)
         return windowed if self.is_fixed or not self.bursts else self._with(self.bursts, windowed)
 
     def _with(self, bursts: Bursts, windowed: Highest) -> Highest:
@@ -114,12 +116,15 @@ class Windows:
             np.copyto(surest, [low * least, found, high * most, time_s], where=low > surest[0])
         # A line whose power comes from a tone doesn't rise with the others.
         low, factor = np.minimum(surest[:2], bursts.peak[nearest])
-        high, time_s = surest[2:]
+        high, time_s = np.maximum(surest[2], windowed.high), surest[3]
+        scatter = np.exp(REACH_90 * np.sqrt(bursts.dilution * LINES_A_VALUE / lines))
+        shock = bursts.levels.max(axis=0) * bursts.dilution * scatter * (bursts.dilution > 1)
         return Highest(
             np.maximum(factor, windowed.factor),
             np.maximum(low, windowed.low),
-            np.maximum(high, windowed.high),
+            high,
             np.where(factor > windowed.factor, time_s, windowed.time_s),
+            np.maximum(high, shock),
         )
 
 

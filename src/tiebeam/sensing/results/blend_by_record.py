@@ -5,11 +5,13 @@ from functools import cache
 
 import numpy as np
 
+from tiebeam.sensing.checks.evidence import LEAST_PEAK
 from tiebeam.sensing.checks.findings import Sensors
 from tiebeam.sensing.checks.new_records import Inspector, Verdict
 from tiebeam.sensing.checks.relations import distance_by_line, roughness_db
 from tiebeam.sensing.loads.estimate import REACH_90, Estimate
 from tiebeam.sensing.loads.stray_loads import peak_reach_db, stray_reach_db
+from tiebeam.sensing.loads.tones import SCATTER, nearby_median
 from tiebeam.sensing.model import SensorModel
 from tiebeam.sensing.results.bands import Bands
 from tiebeam.spectral.along_lines import NEARBY_LINES, smooth
@@ -30,6 +32,16 @@ class Outputs:
     db: Floats
     spread_db: Floats  # the mean absolute error of the kind that held-out records showed
     doubt_db: Floats  # the deviation of any further error
+
+
+def _rank_peaks(cross: Complexes) -> Floats:
+    """(line,): how far the power outside a record's strongest directions rises above its nearby.
+
+    A tone from a new direction shows there even if the history knows the other loads too poorly.
+    """
+    powers = np.maximum(np.linalg.eigvalsh(cross), 1e-30).cumsum(axis=-1)[:, len(cross[0]) // 2 :]
+    rises = powers / nearby_median(powers)
+    return np.asarray(SCATTER * np.sqrt(rises.max(axis=1) / np.maximum(rises[:, -1], 1)))
 
 
 class RecordBlender:
@@ -67,6 +79,9 @@ class RecordBlender:
             filters = self.inspector.filters(verdict.alive)
             stray_db = stray_reach_db(filters, cross, found.db, limits.peak_limit, unvouched)
             reach_db = np.maximum(reach_db, stray_db)
+            if bands is None:
+                peaks = _rank_peaks(filters.over_the_sizes(cross))
+                reach_db = np.maximum(reach_db, peak_reach_db(peaks / LEAST_PEAK))
             if verdict.mirrored and linear is not None:
                 apart_db = filters.estimate(cross.conj()).db - linear.db
                 reach_db = np.hypot(reach_db, verdict.mirrored * apart_db)

@@ -62,6 +62,8 @@ def rms_levels(
     rows = []
     for record, name in list(enumerate(prediction.records))[records]:
         rms, low, high = np.sqrt(weighted_power(prediction, record, widths_hz))
+        if name in prediction.unbounded:
+            high[:] = np.inf
         for n, channel in enumerate(prediction.channels):
             unit = signal_unit(channel.unit)
             for m, (kind, from_hz, centre_hz, to_hz, _) in enumerate(bands):

@@ -72,10 +72,10 @@ def margins(prediction: Responses, specification: Specification) -> "pd.DataFram
                 verdict = "partly checked" if is_partial else "within"
             checked_hz = lines[~np.isnan(limits[:, n])][[0, -1]]
             figures = map(float, (found.at_hz, found.db, found.low_db, found.high_db, *checked_hz))
-            when = prediction.stationarity(name), found.time_s
+            when = prediction.stationarity(name), found.time_s, prediction.assumption(name)
             rows.append((name, prediction.channels[n].name, *figures, verdict, basis, *when))
     named = ["frequency_hz", "margin_db", "margin_low_db", "margin_high_db", "from_hz", "to_hz"]
-    words = ["verdict", "basis", "stationary", "time_s"]
+    words = ["verdict", "basis", "stationary", "time_s", "assumes"]
     return pd.DataFrame(rows, columns=["record", "channel", *named, *words])
 
 
@@ -99,7 +99,7 @@ def _over_windows(
     nearest = np.interp(lines_hz, lines, np.arange(len(lines))).round().astype(int)
     (at_hz, margin), (_, low), (_, high) = (
         _least_headroom(lines_hz, limit, psd * factor[nearest, output])
-        for factor in (highest.factor, highest.high, highest.low)
+        for factor in (highest.factor, highest.with_shocks, highest.low)
     )
     time_s = highest.time_s[abs(lines - at_hz).argmin(), output]
     return _Margin(at_hz, time_s, *map(float, (margin, low, high)))
@@ -111,7 +111,8 @@ def _predicted(
     lines, highest, inside = prediction.frequency_hz, prediction.highest(record), ~np.isnan(limit)
     found = _over_windows(lines, limit, prediction.psd[record, :, output], highest, output, lines)
     low_limit_db, high_limit_db = (
-        to_db(limit[inside] / factor[inside, output]) for factor in (highest.high, highest.low)
+        to_db(limit[inside] / factor[inside, output])
+        for factor in (highest.with_shocks, highest.low)
     )
     (low, _), (_, high) = (
         bounds_db(
@@ -121,7 +122,7 @@ def _predicted(
         )
         for margin, limit_db in ((found.low_db, low_limit_db), (found.high_db, high_limit_db))
     )
-    if prediction.lost_power(record)[output]:
+    if prediction.lost_power(record)[output] or prediction.records[record] in prediction.unbounded:
         return replace(found, low_db=-np.inf, high_db=float(high))
     unknown = prediction.unknown[record, inside, output]
     low = (low_limit_db - to_db(prediction.high[record, inside, output]))[unknown].min(initial=low)

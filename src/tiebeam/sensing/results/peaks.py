@@ -37,7 +37,8 @@ def peaks(prediction: Prediction, count: int = 5) -> "pd.DataFrame":
                 span_hz = (lower[min(first, line)], upper[max(last, line)])
                 height = prediction.psd[record, line, n]
                 limits_db = bounds_db(psd_db[line, n], flanks.max(axis=1), factor)
-                limits = (height * 10 ** (float(db - psd_db[line, n]) / 10) for db in limits_db)
+                low, high = (height * 10 ** (float(db - psd_db[line, n]) / 10) for db in limits_db)
+                limits = low, np.inf if name in prediction.unbounded else high
                 rows.append(
                     (name, channel.name, lines[line], *span_hz, height, *limits, channel.unit)
                 )

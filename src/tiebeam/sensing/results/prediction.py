@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _WARNINGS_OF_A_KIND = 3
+STEADY_GAUSSIAN = "steady Gaussian vibration"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,15 +64,27 @@ class Prediction:
             return "unknown"
         return "yes" if self.courses[record].is_stationary else "no"
 
+    def assumption(self, record: str) -> str | None:
+        """What the results take a record for, because spectra can't show otherwise."""
+        return None if record in self.courses else STEADY_GAUSSIAN
+
+    def assumption_note(self) -> str:
+        """For a verdict or a level that rests on it; empty if none does."""
+        names = [name for name in self.records if self.assumption(name)]
+        return bool(names) * (
+            f"This assumes {STEADY_GAUSSIAN} in {list_names(names, 3)}, which spectra can't show. "
+            "A rough stretch or shocks would do far more harm: time records show them."
+        )
+
     def highest(self, record: int, measured: bool = False) -> Highest:
         """The maximum over a record's windows, relative to its PSD: 1 if it is stationary."""
         course, ones = self.courses.get(self.records[record]), np.ones(self.psd.shape[1:])
         if course is None or course.is_stationary:
-            return Highest(ones, ones, ones, np.nan * ones)
+            return Highest(ones, ones, ones, np.nan * ones, ones)
         if not course.can_follow:
             # At worst, one short stretch holds all the power.
             most = max(1, course.origin.duration_s / course.shortest_s)
-            return Highest(ones, ones, most * ones, np.nan * ones)
+            return Highest(ones, ones, most * ones, np.nan * ones, most * ones)
         followed = course.followed
         return ((followed.measured if measured else None) or followed.predicted).highest
 
@@ -121,6 +135,11 @@ class Prediction:
     def unfamiliar(self) -> tuple[str, ...]:
         """The records that are unlike the history."""
         return tuple(dict.fromkeys(finding.record for finding in self.findings))
+
+    @cached_property
+    def unbounded(self) -> frozenset[str]:
+        """The unfamiliar records whose band may fail. Nothing derived has an upper bound."""
+        return frozenset(f.record for f in self.findings if f.may_hide_a_load)
 
     def standing(self, record: str) -> str:
         """Whether the record is like the history: `yes`, `new mix` or `no`."""
