@@ -236,9 +236,11 @@ class _Responder:
         psd = self.prediction.psd[record]
         course = self.prediction.courses.get(self.prediction.records[record])
         power, cycles = (self.power @ psd)[None, None], seconds * self._crossings_hz(psd)[None]
+        dilution = np.ones((3, 1, psd.shape[1]))  # a shock counts toward the upper bounds
         if course and course.can_follow and not course.is_stationary:
             windows, powers, counts = course.followed.predicted, [], []
             uneven = windows.unevenness(self.slope)
+            dilution[2] = windows.bursts.dilution if windows.bursts else 1
             for run, factors, _ in windows.smoothed():
                 own = factors * uneven[run] * psd
                 powers.append([self.power @ (own * f) for f in (1, *windows.bounds(run))])
@@ -249,7 +251,8 @@ class _Responder:
         damage = rayleigh_moment(self.slope) * (cycles * power ** (self.slope / 2)).sum(axis=1)
         power = np.broadcast_to(power, (3, *power.shape[1:]))
         peak = _crossed_once(power, cycles / _CROSSINGS[:, None, None, None])
-        return np.array([peak * np.sqrt(relative), damage * relative ** (self.slope / 2)])
+        damage = damage * relative ** (self.slope / 2) * dilution ** max(self.slope / 2 - 1, 0)
+        return np.array([peak * np.sqrt(relative * dilution), damage])
 
 
 def _relative(power: Floats) -> Floats:
