@@ -86,3 +86,13 @@ def test_a_file_is_read_again_only_while_it_is_unchanged(tmp_path):
     np.savez(path, data=noise(0)[:999, None], fs=RATE_HZ)
     with pytest.raises(DataError, match="has changed"):
         reopen()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_resonance_does_not_drown_out_a_small_rise_of_all_lines(seed):
+    from brackets import Bracket, spectra
+
+    from tiebeam.spectral.origins import origins_of
+
+    found = spectra(Bracket(seed).road(seed, 30, (10, 16), rough_db=2))
+    assert origins_of(found)["road"].unsteady

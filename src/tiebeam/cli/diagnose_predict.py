@@ -84,7 +84,7 @@ def predict(
     diagnosis = diagnose_table(fitted, table, declared, as_of)
     has_failed = bool(fail_on) and diagnosis.has_reached(*fail_on)
     with ExitStack() as outputs:
-        write_table(diagnosis, outputs.enter_context(atomic_output(output)))
+        write_table(diagnosis.as_objects(), outputs.enter_context(atomic_output(output)))
         if events is not None:
             write_table(diagnosis.events_frame(), outputs.enter_context(atomic_output(events)))
         if json is not None:

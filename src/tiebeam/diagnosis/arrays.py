@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
@@ -15,8 +16,12 @@ _BLOCK_VALUES = 2**21
 
 def softmax(logits: Floats) -> Floats:
     """Probabilities along the last axis."""
-    weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
+    # NumPy reduces a short last axis slowly, so that axis goes first.
+    weights = np.array(np.moveaxis(logits, -1, 0), np.result_type(logits, 1.0), order="C")
+    weights -= weights.max(axis=0)
+    np.exp(weights, out=weights)
+    weights /= weights.sum(axis=0)
+    return np.ascontiguousarray(np.moveaxis(weights, 0, -1))
 
 
 def blocks(rows: int, width: int) -> Iterator[slice]:
@@ -72,9 +77,10 @@ def principal_axes(rows: Floats) -> tuple[Floats, Floats]:
 
 def distinct_rows(table: NDArray[Any]) -> tuple[Integers, Integers]:
     """The first row of each kind, and each row's kind. Far faster than `np.unique` on an axis."""
-    keys = np.ascontiguousarray(table).view(f"V{table.shape[1] * table.itemsize}").ravel()
-    _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
-    return firsts, kinds
+    kinds, octets = np.zeros(len(table), np.intp), np.ascontiguousarray(table).view(np.uint8)
+    for words in np.pad(octets, ((0, 0), (0, -octets.shape[1] % 4))).view(np.uint32).T:
+        kinds = pd.factorize(kinds << 32 | words)[0]
+    return np.flatnonzero(np.diff(np.maximum.accumulate(kinds), prepend=-1)), kinds
 
 
 def rows_by_kind(kinds: Integers) -> list[Integers]:

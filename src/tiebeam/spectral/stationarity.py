@@ -1,7 +1,7 @@
 """Whether a record's level changes with time by more than steady random vibration would.
 
 Every stretch of 1, 2, 4, ... segments is looked at, in single lines and in groups of them. Only the
-highest power of each size is kept, so memory doesn't grow with the record.
+highest power of each size is kept, and each segment's level, so memory hardly grows.
 """
 
 from functools import partial
@@ -18,6 +18,9 @@ LINES_A_VALUE = 2.0  # under a Hann window, this many lines hold one independent
 _TOLERATED = 10 ** (0.5 / 10)  # a long record shows changes too small to matter
 _ENOUGH_SEGMENTS = 128  # to measure their persistence
 _CACHED_LINES = 1024
+_LOG_VARIANCE = 0.645  # of the logarithm of a mean of two independent powers
+_APART = 8  # segments, between levels that scatter independently
+_MEDIAN_STEP = 0.954  # between two normal values, in deviations
 
 
 class LevelScan:
@@ -29,22 +32,28 @@ class LevelScan:
         self._persistence = partial(Persistence, frequency_hz[self._lines], hop_s)
         self._persistences: list[Persistence] = []  # of a few channels each, to stay in the cache
         self._line_count = len(frequency_hz[self._lines])
-        self._count = 0
+        self._fours, self._count = self._line_count // GROUPS[1], 0
         self._total: Floats = np.zeros((1, 1))
         self._highest: list[Floats] = []  # for each length of stretch: (channel, group)
         self._unpaired: list[Floats] = []
+        self._levels: list[Floats] = []  # (channel, segment): the mean logarithm over the lines
 
     def add(self, amplitudes: Complexes, power: Floats) -> None:
         """Both are (channel, segment, line)."""
         if not self._line_count:
             return
         if self._count < _ENOUGH_SEGMENTS:
+<<<<<<< ours
             early = amplitudes[:, : _ENOUGH_SEGMENTS - self._count, self._lines]
             parts = np.array_split(early, min(len(early), 1 + early[:, 0].size // _CACHED_LINES))
             self._persistences = self._persistences or [self._persistence() for _ in parts]
             for persistence, part in zip(self._persistences, parts, strict=True):
                 persistence.add(part)
         power = _in_groups(power[..., self._lines], np.add, np.float32)  # which halves the work
+        if self._fours:
+            fours = power[..., self._line_count : self._line_count + self._fours]
+            self._levels.append(np.log(np.fmax(fours, np.finfo(np.float32).tiny)).mean(axis=-1))
+>>>>>>> theirs
         self._count += power.shape[1]
         self._total = self._total + power.sum(axis=1).astype(np.float64)
         size = 0
@@ -78,8 +87,24 @@ class LevelScan:
             share = np.clip(np.nan_to_num(highest / total), usual, 1 - 1e-12)
             apart = usual * np.log(usual / share) + (1 - usual) * np.log((1 - usual) / (1 - share))
             surprise = np.maximum(surprise, (np.maximum(values, 1) / usual * apart).max(axis=1))
+        if self._fours and self._count > 2 * _APART:
+            surprise = np.maximum(surprise, self._broad_surprise(scatter))
         found: Flags = surprise > np.log(2 * self._count * total.size / RISK)
         return found
+
+    def _broad_surprise(self, scatter: Floats) -> Floats:
+        """(channel,), of a rise of all lines. In logarithms, no resonance drowns out the rest."""
+        levels = np.concatenate(self._levels, axis=1, dtype=np.float64)
+        steps = np.median(abs(levels[:, _APART:] - levels[:, :-_APART]), axis=1)
+        variance = np.maximum((steps / _MEDIAN_STEP) ** 2, _LOG_VARIANCE / self._fours)
+        usual = np.log(_TOLERATED * np.exp(levels).mean(axis=1, keepdims=True))
+        sums = np.pad(levels - usual, ((0, 0), (1, 0))).cumsum(axis=1)
+        surprises = []
+        for length in 2 ** np.arange(int(np.log2(self._count))):
+            rise = np.maximum((sums[:, length:] - sums[:, :-length]).max(axis=1) / length, 0)
+            share = np.mean(1 / independent_averages(float(length), scatter), axis=1)
+            surprises.append(rise**2 / (2 * variance * np.maximum(share, 1 / length)))
+        return np.asarray(np.max(surprises, axis=0))
 
 
 def _paired(waiting: Floats, power: Floats) -> tuple[Floats, Floats]:

@@ -6,6 +6,7 @@ import pandas as pd
 from tiebeam.data.observations import Observations
 from tiebeam.diagnosis.arrays import Floats, Integers, Mask
 from tiebeam.diagnosis.faults.lone_sensors import FEWEST_TO_TELL
+from tiebeam.parallel.threads import in_threads
 
 # The lengths of a working sensor's runs are taken to fall off geometrically past this quantile.
 _QUANTILE, _RISK_A_RUN = 0.99, 1e-9
@@ -14,6 +15,11 @@ _FEWEST_LEVELS = 8  # a steady reading on a coarse logger has fewer, and one of 
 
 def _run_starts(column: Floats) -> Integers:
     return np.flatnonzero(np.append(True, column[1:] != column[:-1]))
+
+
+def _quantile(lengths: Integers, share: float) -> int:
+    """The lower of two, by counting: most lengths are equal, which slows a partition."""
+    return int(np.searchsorted(np.bincount(lengths).cumsum(), int(share * (len(lengths) - 1)) + 1))
 
 
 def longest_runs(values: Floats, fewest_runs: int = 0) -> Floats:
@@ -27,9 +33,7 @@ def longest_runs(values: Floats, fewest_runs: int = 0) -> Floats:
         column = column[~np.isnan(column)]
         lengths = np.diff(_run_starts(column), append=len(column))
         if len(lengths) > 1:
-            usual[position] = np.quantile(
-                lengths, _QUANTILE if len(lengths) >= fewest_runs else 1, method="lower"
-            )
+            usual[position] = _quantile(lengths, _QUANTILE if len(lengths) >= fewest_runs else 1)
     # A sensor that never changes is held to the others' standard.
     usual[np.isnan(usual)] = np.nanmedian(usual) if np.isfinite(usual).any() else 1
     return np.asarray(usual * np.log(_RISK_A_RUN) / np.log(1 - _QUANTILE))
@@ -61,7 +65,8 @@ def frozen_in(table: Observations, values: Floats) -> Mask:
     if table.times is not None and values.shape[1]:
         groups = [] if table.groups is None else [pd.factorize(table.groups)[0]]
         order = np.lexsort([pd.factorize(table.times, sort=True)[0], *groups])
-        frozen[order] = find_frozen(values[order], longest_runs(values[order]))
+        ordered = np.array(in_threads(lambda column: column[order], values.T)).T
+        frozen[order] = find_frozen(ordered, longest_runs(ordered))
     if values.shape[1] >= FEWEST_TO_TELL:  # a logger that is down writes one number for all
         frozen[(values == values[:, :1]).all(axis=1)] = True
     return frozen

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tiebeam.diagnosis.arrays import Floats, Integers, softmax
-from tiebeam.nn.network import Layer, activations, outputs
+from tiebeam.nn.network import Layer
 
 # Inputs have unit deviation. A wilder one is cut, so that one reading can't outvote the rest.
 INPUT_LIMIT = 8.0
@@ -31,13 +31,13 @@ class Ensemble:
     def probabilities(self, rows: Floats) -> Floats:
         """(row, class) for complete rows (row, feature)."""
         inputs = self.inputs(rows)
-        total = np.sum([softmax(outputs(m, inputs) / self.temperature) for m in self.members], 0)
+        total = np.sum([softmax(_logits(m, inputs) / self.temperature) for m in self.members], 0)
         total[:, 0] *= np.exp(self.healthy_bias)
         return np.asarray(total / total.sum(axis=1, keepdims=True))
 
     def learned_features(self, inputs: Floats) -> Floats:
         """What the first member's extractor makes of its inputs."""
-        return np.asarray(activations(self.members[0][:-1], inputs))
+        return _hidden(self.members[0], inputs)[-1]
 
     def contributions(self, rows: Floats, baseline: Floats, directions: Floats) -> Floats:
         """How much each feature moved `logits @ direction` on the way from the baseline to a row.
@@ -57,14 +57,25 @@ class Ensemble:
         return (mean / self.input_scale) @ self.projection.T * (rows - baseline)
 
 
+def _hidden(layers: tuple[Layer, ...], inputs: np.ndarray) -> list[np.ndarray]:
+    """Each hidden layer's activations. Working in place halves the time of `nn.activations`."""
+    found = [inputs]
+    for weights, biases in layers[:-1]:
+        sums = found[-1] @ weights
+        sums += biases
+        found.append(np.maximum(sums, 0, out=sums))
+    return found[1:]
+
+
+def _logits(layers: tuple[Layer, ...], inputs: np.ndarray) -> Floats:
+    return np.asarray(_hidden(layers, inputs)[-1] @ layers[-1][0] + layers[-1][1])
+
+
 def _gradient(layers: tuple[Layer, ...], inputs: np.ndarray, directions: np.ndarray) -> np.ndarray:
-    active = []
-    for layer in layers[:-1]:
-        inputs = activations([layer], inputs)
-        active.append(inputs > 0)
     gradient = directions @ layers[-1][0].T
-    for (weights, _), is_active in zip(layers[-2::-1], active[::-1], strict=True):
-        gradient = (gradient * is_active) @ weights.T
+    for (weights, _), active in zip(layers[-2::-1], _hidden(layers, inputs)[::-1], strict=True):
+        gradient *= active > 0
+        gradient = gradient @ np.ascontiguousarray(weights.T)
     return np.asarray(gradient)
 
 

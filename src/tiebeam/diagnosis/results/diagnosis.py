@@ -89,7 +89,7 @@ class Diagnosis:
         """Rows in each class."""
         return np.bincount(self.verdicts + 1, minlength=len(self.ranking) + 1)[1:]
 
-    @property
+    @cached_property
     def changes(self) -> tuple[StateChange, ...]:
         """When each group's state changed, apart from stretches in which it was unknown."""
         if self.states is None or self.times is None:
@@ -162,6 +162,10 @@ class Diagnosis:
 
     def to_frame(self) -> pd.DataFrame:
         """`group`, `time`, `predicted`, `p_CLASS`, `unfamiliar`, then the further columns."""
+        return self.as_objects().infer_objects()
+
+    def as_objects(self) -> pd.DataFrame:
+        """The same table with its text as Python objects, which is quicker to make and to write."""
         keys = {"group": self.groups, "time": self.times}
         columns: dict[str, Any] = {name: key for name, key in keys.items() if key is not None}
         columns["predicted"] = self.predicted
@@ -177,7 +181,13 @@ class Diagnosis:
         if self.is_graded:
             chosen = plausible(self.ranked_probabilities, self.verdicts)
             columns["plausible"] = _lists(self.ranking.names, chosen, np.flatnonzero)
-        return pd.DataFrame(columns)
+        return pd.DataFrame(
+            {
+                name: pd.Series(own, dtype=object if own.dtype.kind in "OU" else None)
+                for name, own in columns.items()
+            },
+            copy=False,
+        )
 
     def __repr__(self) -> str:
         counts = ", ".join(f"{n} {c}" for n, c in zip(self.counts, self.ranking.names, strict=True))
