@@ -43,7 +43,6 @@ class LevelScan:
         if not self._line_count:
             return
         if self._count < _ENOUGH_SEGMENTS:
-<<<<<<< ours
             early = amplitudes[:, : _ENOUGH_SEGMENTS - self._count, self._lines]
             parts = np.array_split(early, min(len(early), 1 + early[:, 0].size // _CACHED_LINES))
             self._persistences = self._persistences or [self._persistence() for _ in parts]
@@ -53,7 +52,6 @@ class LevelScan:
         if self._fours:
             fours = power[..., self._line_count : self._line_count + self._fours]
             self._levels.append(np.log(np.fmax(fours, np.finfo(np.float32).tiny)).mean(axis=-1))
->>>>>>> theirs
         self._count += power.shape[1]
         self._total = self._total + power.sum(axis=1).astype(np.float64)
         size = 0
