@@ -67,7 +67,7 @@ def find_rivals(
     looks = mixtures[-1].classify_blurred(target, _LEAST_BLUR + _BLUR * (gaps + gaps.mean()))
     plain, rescaled = proposals or ([looks], [])
     unadapted = np.log(plain[0] + _LEAST_BELIEF)
-    belief = _BELIEF * (np.log(looks + _LEAST_BELIEF) + unadapted / (1 + gaps.mean()))
+    belief = _BELIEF * (np.log(looks + _LEAST_BELIEF) + unadapted / 2 / (1 + gaps.mean()))
     is_known = np.isin(known, problem.labels)
     belief[is_known] = np.where(known[is_known, None] == np.arange(count), 0, -np.inf)
     whole = Sample(target, belief, is_known, np.ones(len(target)))
