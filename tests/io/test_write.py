@@ -1,4 +1,5 @@
 import errno
+import io
 import json
 import os
 
@@ -116,6 +117,30 @@ def test_formulas_stay_text(tmp_path):
     write_table(frame, tmp_path / "t.xlsx")
     cells = openpyxl.load_workbook(tmp_path / "t.xlsx").active["A"]
     assert [(cell.value, cell.data_type) for cell in cells[:2]] == [("=A1", "s"), ("=1+1", "s")]
+
+
+@pytest.mark.parametrize(("suffix", "separator"), [(".csv", ","), (".tsv", "\t")])
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(
+    numbers=arrays(np.float64, 6),
+    words=st.lists(st.text('ab ,"\né', min_size=1).map("x{}".format), min_size=6, max_size=6),
+)
+def test_text_tables_hold_what_pandas_writes(tmp_path_factory, suffix, separator, numbers, words):
+    times = pd.to_datetime([0, 1.5, None, 3, 4, 86400], unit="s")
+    frame = pd.DataFrame({"a,b": numbers, "text": words, "n": range(6), "time": times}).assign(
+        flag=numbers > 0,
+        single=np.float32(0.1),
+        zoned=times.floor("s").tz_localize("UTC"),
+        mixed=[None, 1, 2.5, "x", True, np.nan],
+    )
+    path = tmp_path_factory.mktemp("text") / f"table{suffix}"
+    for columns in (frame.columns, ["a,b"]):
+        write_table(frame[columns], path)
+        found, expected = (
+            pd.read_csv(own, sep=separator, float_precision="round_trip", dtype={"mixed": str})
+            for own in (path, io.StringIO(frame[columns].to_csv(sep=separator, index=False)))
+        )
+        pd.testing.assert_frame_equal(found, expected, check_exact=True)
 
 
 def test_an_unknown_suffix_is_refused(tmp_path):

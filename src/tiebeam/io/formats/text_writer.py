@@ -35,7 +35,7 @@ def _prepared(column: pd.Series, separator: str) -> np.ndarray:
     if column.dtype.kind == "O":
         texts = [_cell(value, separator) for value in found.tolist()]
     else:
-        texts = [value.encode() for value in found.astype(str).tolist()]
+        texts = [value.encode() for value in pd.Series(found).astype(str).tolist()]
     return np.array([*texts, b""], dtype=object)[codes]
 
 

@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from cluster import dask_cluster  # noqa: F401
 from diagnosis_tables import CLASSES, QUICK, SENSORS, accuracy, readings
 
-from tiebeam import DamageClassifier, DataError, SettingsError, TiebeamWarning
+from tiebeam import DamageClassifier, DataError, SettingsError, TiebeamWarning, workers
 
 pytestmark = pytest.mark.filterwarnings("ignore::tiebeam.TiebeamWarning")
 
@@ -38,6 +39,36 @@ def test_a_source_with_shuffled_labels_or_other_sensors_does_no_harm(source, tar
     assert accuracy(classifier, target) > 0.95
     assert classifier.model_.rows.training.held_out.accuracy > 0.85
     assert "X[1] 9" in classifier.describe() or "X[1] 100%" in classifier.describe()
+
+
+def test_sources_and_structures_give_the_same_models_on_any_workers(
+    source,
+    target,
+    dask_cluster,  # noqa: F811
+):
+    sources, other = [source, readings([60, 60, 60], seed=8)], readings([50, 20], seed=9)
+
+    def probabilities():
+        classifier = DamageClassifier(members=1, steps=100, random_state=0)
+        each = classifier.fit_each(source, targets=[target, other])
+        fits = [*each, classifier.fit(sources, X_target=target)]
+        return [own.predict_proba(target) for own in fits]
+
+    alone = probabilities()
+    for choice in ({"jobs": 2}, {"scheduler": dask_cluster.address}):
+        with workers(**choice):
+            assert np.allclose(probabilities(), alone, atol=1e-4)
+
+
+def test_a_match_that_fits_as_well_as_its_mirror_image_is_no_certainty():
+    # Two clusters on either side of a line, which the target has turned by a right angle.
+    rng, labels = np.random.default_rng(0), np.arange(400) % 4 + 1
+    centres = np.array([[0, 0, 0], [-6, 0, 0], [6, 0, 0], [0, 2, 0], [0, -2, 0]])
+    source, target = centres[labels] + 0.3 * rng.normal(size=(2, 400, 3))
+    target = target[:, [0, 2, 1]]
+    found = DamageClassifier(**QUICK).fit(source, labels, X_target=target).predict_proba(target)
+    assert found[labels == 1, 0].mean() > 0.9
+    assert 0.15 < found[labels == 3, 2].mean() < 0.85
 
 
 def test_sources_may_differ_in_their_classes_columns_and_spelling(target):

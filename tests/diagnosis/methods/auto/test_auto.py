@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 from diagnosis_tables import CLASSES, QUICK, accuracy, readings
@@ -78,6 +80,22 @@ def test_auto_does_not_give_a_few_stray_rows_to_the_commonest_class():
     target = rows([290, 0, 8], 1, shift=3)
     classifier = DamageClassifier(**QUICK).fit(rows([100, 100, 100], 0, shift=0), X_target=target)
     assert (classifier.predict(target)[290:] != "healthy").all()
+
+
+def test_auto_finds_a_few_damaged_rows_that_the_source_hardly_resembles():
+    # Healthy rows follow a load, over a wide range. Damage unloads the first sensor.
+    def rows(labels, seed, elsewhere):
+        rng = np.random.default_rng(seed)
+        values = rng.normal(size=(len(labels), 1)) + 0.2 * rng.normal(size=(len(labels), 8))
+        values[:, 0] = np.where(labels, 0.1 * values[:, 0], values[:, 0] - 3)
+        return values + labels[:, None] * np.append(0, elsewhere * rng.normal(size=7))
+
+    labels, truth = np.arange(600) % 2, (np.arange(300) < 12).astype(int)
+    target = rows(truth, 3, elsewhere=2.5)
+    found = DamageClassifier(**QUICK).fit(rows(labels, 0, 0.3), labels, X_target=target)
+    with warnings.catch_warnings(action="ignore", category=TiebeamWarning):
+        assert np.mean(found.predict(target) == truth) > 0.97
+        assert found.predict(target[:12]).all()
 
 
 def test_auto_sees_faint_damage_beside_widely_scattered_damage():
