@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tiebeam.diagnosis.arrays import Floats, Integers, class_means, cluster, softmax
+from tiebeam.diagnosis.arrays import Floats, Integers, class_means, cluster
 
+FREEDOM = 8.0  # of the Student-t scatter about a centre
 _ROWS_A_CENTRE = 25
 _MOST_CENTRES = 96
 _LEAST_VARIANCE = 0.003  # of rows with unit deviation
@@ -37,15 +38,6 @@ class ClassMixture:
         weights = np.bincount(nearest) / np.bincount(labels)[owners]
         scatter = _scatter(rows - centres[nearest], nearest)
         return cls(centres, np.eye(classes)[owners], weights, *scatter, nearest)
-
-    def classify_blurred(self, rows: Floats, blur: Floats) -> Floats:
-        """Probabilities (row, class), with `blur` (coordinate,) added to the variances.
-
-        It ignores the scales, or the widest class would take all rows of a shifted structure.
-        """
-        slopes = np.linalg.solve(self.covariance + np.diag(blur), self.centres.T)
-        levels = np.log(self.weights) - (self.centres * slopes.T).sum(axis=1) / 2
-        return softmax(rows @ slopes + levels) @ self.membership
 
 
 def _scatter(residuals: Floats, nearest: Integers) -> tuple[Floats, Floats]:

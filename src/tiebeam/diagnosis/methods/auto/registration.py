@@ -14,9 +14,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tiebeam.diagnosis.arrays import Floats, Integers, Mask, softmax, squared_distances
-from tiebeam.diagnosis.methods.auto.mixture import ClassMixture
+from tiebeam.diagnosis.methods.auto.mixture import FREEDOM, ClassMixture
 
-_FREEDOM = 8.0  # of the Student-t scatter about a centre
 # The first rounds are held to a start's classes, and the next to the beliefs. The last keep
 # only firm beliefs, as those from before the move would skew the borders between classes.
 _HELD_ROUNDS, _GUIDED_ROUNDS, _ROUNDS = 5, 10, 16
@@ -89,11 +88,11 @@ class Registrations:
         centres = ((mixture.centres + self.moves - self.pivot) @ whiten).astype("f4")
         rows = ((whiten.mT * self.gains[:, None]) @ (sample.rows - self.pivot).T).astype("f4")
         squares = (centres**2).sum(2, keepdims=True) + (rows**2).sum(1, keepdims=True)
-        scales, power = mixture.scales[:, None].astype("f4"), _FREEDOM + len(self.pivot)
-        distances = np.maximum(squares - 2 * centres @ rows, 0) + _FREEDOM * scales
+        scales, power = mixture.scales[:, None].astype("f4"), FREEDOM + len(self.pivot)
+        distances = np.maximum(squares - 2 * centres @ rows, 0) + FREEDOM * scales
         priors = log_beliefs.mT + np.log(self.shares)[..., None] * ~sample.is_known
         terms = priors.astype("f4")[:, mixture.membership.argmax(1)] - power / 2 * np.log(distances)
-        terms += np.log(self.weights[..., None] * scales ** (_FREEDOM / 2), dtype="f4")
+        terms += np.log(self.weights[..., None] * scales ** (FREEDOM / 2), dtype="f4")
         largest = terms.max(axis=1, keepdims=True)
         densities = np.exp(np.maximum(terms - largest, -40))
         totals = densities.sum(axis=1, keepdims=True)
@@ -109,7 +108,7 @@ def register(
     The misfit is how unlike the source's scatter the target's is after the move.
     """
     count, identity = sample.worth.sum(), np.eye(sample.rows.shape[1])
-    source_scatter = mixture.covariance * (1 - 2 / _FREEDOM)
+    source_scatter = mixture.covariance * (1 - 2 / FREEDOM)
     fit, kernels = _first_guess(mixture, sample, starts, source_scatter + _FIRST_BLUR * identity)
     stages = (
         np.where(sample.is_known[:, None], sample.log_belief, 3 * np.log(starts.classes + 1e-3)),

@@ -7,6 +7,7 @@ import numpy as np
 
 from tiebeam.diagnosis.arrays import Floats, Mask, at_most, softmax, squared_distances
 from tiebeam.diagnosis.methods.auto.condense import Axes
+from tiebeam.diagnosis.methods.auto.looks import log_beliefs, logarithm
 from tiebeam.diagnosis.methods.auto.mixture import ClassMixture
 from tiebeam.diagnosis.methods.auto.registration import Registrations, Sample, register
 from tiebeam.diagnosis.methods.auto.starts import exchanges, starts_from
@@ -15,12 +16,9 @@ from tiebeam.parallel.threads import in_threads
 
 # Coarse mixtures carry over to unlike structures; fine ones follow a class's true shape.
 _CENTRES_A_CLASS = (3, 6, 12)
-_LEAST_BLUR, _BLUR = 0.1, 0.7
-_BELIEF, _LEAST_BELIEF = 0.55, 1e-4
 # Readings of one structure depend on each other, so more rows than this add no certainty.
 _INDEPENDENT_A_CLASS, _FEWEST_CLASSES, _SAMPLED = 25, 4, 4
-_BEND_ODDS = 2.5  # nats, in the greatest doubt
-_LEAST_TOLERANCE, _BAD_MISFIT = 0.02, 2.5  # nats a row
+_TOLERANCE, _BAD_MISFIT = 0.12, 2.5  # nats a row
 
 
 class Proposals(NamedTuple):
@@ -61,13 +59,10 @@ def find_rivals(
     mixtures = [ClassMixture.fit(source, problem.labels, count, n, rng) for n in _CENTRES_A_CLASS]
     centres = mixtures[-1].centres
     residuals = target - centres[squared_distances(target, centres).argmin(axis=1)]
-    gaps = (residuals**2).mean(axis=0)
-    # A row pays for each class by how unlike it it was before any move, the less so the further
-    # off the whole target lies. Otherwise one class could be stretched over its neighbours.
-    looks = mixtures[-1].classify_blurred(target, _LEAST_BLUR + _BLUR * (gaps + gaps.mean()))
-    plain, rescaled = proposals or ([looks], [])
-    unadapted = np.log(plain[0] + _LEAST_BELIEF)
-    belief = _BELIEF * (np.log(looks + _LEAST_BELIEF) + unadapted / 2 / (1 + gaps.mean()))
+    network = proposals.plain[0] if proposals else None
+    belief = log_beliefs(mixtures[-1], source, target, residuals**2, network)
+    plain, rescaled = proposals or ([softmax(belief)], [])
+    unadapted = logarithm(plain[0])
     is_known = np.isin(known, problem.labels)
     belief[is_known] = np.where(known[is_known, None] == np.arange(count), 0, -np.inf)
     whole = Sample(target, belief, is_known, np.ones(len(target)))
@@ -91,12 +86,12 @@ def find_rivals(
     far, support = max(gap, 1), min(len(target) / independent, 1)
     # What few rows can't settle is left to the unadapted network, unless they are too far off.
     likeness = (probabilities * unadapted * ~is_known[:, None]).sum(axis=2).mean(axis=1)
-    # A mixture that had to move and still fits badly makes a bend likelier, and evidence weaker.
-    doubt = min(gaps.mean(), 1) * min(misfits[evidence.argmax()] / _BAD_MISFIT, 1) / far
-    prior = (1 - support) * likeness / far**2 + support * _BEND_ODDS * doubt * starts.is_bent
-    # Otherwise rigid and bent rivals share alike, however many were proposed of each.
+    prior = (1 - support) * likeness / far**2
+    # Rigid and bent rivals share alike, however many were proposed of each.
     prior -= np.log(np.bincount(proposed.is_bent)[starts.is_bent.astype(np.intp)])
-    weights = softmax(prior + np.sqrt(support) * evidence / (_LEAST_TOLERANCE + doubt))
+    # Evidence says less from a mixture that had to move and still fits badly.
+    doubt = min(np.mean(residuals**2), 1) * min(misfits[evidence.argmax()] / _BAD_MISFIT, 1) / far
+    weights = softmax(prior + support * evidence / (_TOLERANCE + doubt**2))
     return Rivals(source, fits, starts.is_bent, weights, evidence.max(), probabilities, gap)
 
 
