@@ -131,7 +131,7 @@ def test_text_tables_hold_what_pandas_writes(tmp_path_factory, suffix, separator
         flag=numbers > 0,
         single=np.float32(0.1),
         zoned=times.floor("s").tz_localize("UTC"),
-        mixed=[None, 1, 2.5, "x", True, np.nan],
+        mixed=[None, 7, 2.5, "x", True, np.nan],
     )
     path = tmp_path_factory.mktemp("text") / f"table{suffix}"
     for columns in (frame.columns, ["a,b"]):

@@ -19,14 +19,12 @@ def log_beliefs(
     """What a row pays for each class, or one class could be stretched over its neighbours.
 
     `squares` (row, coordinate) are of the gaps to the nearest centres, and `network` is an
-    unadapted one's probabilities. Near the centres, they tell; away from them, the classes' shapes
-    do. The further off the whole target lies, the less anything does.
+    unadapted one's probabilities. The further off the whole target lies, the less they all say.
     """
     gap = squares.mean()
     centres = _by_centres(mixture, target, _LEAST_BLUR + _BLUR * (squares.mean(axis=0) + gap))
     strayed = np.minimum(squares.mean(axis=1, keepdims=True), 1) / max(gap, 1) ** 2
-    beliefs = _CENTRES_BELIEF * (1 - strayed) * logarithm(centres)
-    beliefs += strayed * logarithm(_by_shapes(mixture, source, target))
+    beliefs = _CENTRES_BELIEF * logarithm(centres) + strayed * _by_shapes(mixture, source, target)
     beliefs += _NETWORK_BELIEF / (1 + gap) * logarithm(centres if network is None else network)
     return np.asarray(beliefs)
 
@@ -42,14 +40,20 @@ def _by_centres(mixture: ClassMixture, rows: Floats, blur: Floats) -> Floats:
 
 
 def _by_shapes(mixture: ClassMixture, source: Floats, rows: Floats) -> Floats:
-    """With each class's own covariance: a row that breaks its close relations is not of it."""
+    """The log odds that each class gains by its own covariance, over the shared one.
+
+    Far from the centres, the nearest says little. But a row that breaks the close relations
+    between a class's sensors is not of that class.
+    """
     residuals, width = source - mixture.centres[mixture.nearest], source.shape[1]
-    levels = np.empty((len(rows), len(mixture.centres)))
+    levels = np.empty((2, len(rows), len(mixture.centres)))
     for is_own in mixture.membership.T > 0:
         own = residuals[is_own[mixture.nearest]]
-        covariance = (own.T @ own + width * mixture.covariance) / (len(own) + width)
-        whiten = np.linalg.cholesky(np.linalg.inv(covariance + _SHAPE_BLUR * np.eye(width)))
-        distances = squared_distances(rows @ whiten, mixture.centres[is_own] @ whiten)
-        volume = np.log(np.diag(whiten)).sum()
-        levels[:, is_own] = volume - (FREEDOM + width) / 2 * np.log1p(distances / FREEDOM)
-    return softmax(levels + np.log(mixture.weights)) @ mixture.membership
+        shape = (own.T @ own + width * mixture.covariance) / (len(own) + width)
+        for found, covariance in zip(levels, (shape, mixture.covariance), strict=True):
+            whiten = np.linalg.cholesky(np.linalg.inv(covariance + _SHAPE_BLUR * np.eye(width)))
+            squares = squared_distances(rows @ whiten, mixture.centres[is_own] @ whiten)
+            volume = np.log(np.diag(whiten)).sum()
+            found[:, is_own] = volume - (FREEDOM + width) / 2 * np.log1p(squares / FREEDOM)
+    shaped, shared = logarithm(softmax(levels + np.log(mixture.weights)) @ mixture.membership)
+    return np.asarray(shaped - shared)
