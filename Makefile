@@ -2,7 +2,7 @@ PYTHON ?= python3
 DATA ?= ../shared/data
 BIN := .venv/bin
 
-.PHONY: demo test lint check-install bench images
+.PHONY: demo test lint check-install bench bench-parts images
 
 demo: .venv/.installed
 	$(BIN)/tiebeam demo
@@ -19,10 +19,15 @@ lint: .venv/.installed-dev
 check-install:
 	PYTHON=$(PYTHON) .ci/check-install
 
-bench: .venv/.installed-bench
-	$(BIN)/python benchmarks/sensing_speed.py --data "$(DATA)"
-	$(BIN)/python benchmarks/sensing_growth.py --data "$(DATA)"
-	$(BIN)/python benchmarks/diagnosis_speed.py --data "$(DATA)"
+bench: .venv/.installed
+	$(BIN)/python benchmarks/whole_jobs.py $(ROWS)
+ifeq ($(ROWS),)
+	$(MAKE) bench-parts
+endif
+
+bench-parts: .venv/.installed-bench
+	$(BIN)/python benchmarks/sensing_growth.py
+	$(if $(wildcard $(DATA)),$(BIN)/python benchmarks/diagnosis_speed.py --data "$(DATA)",@echo "No $(DATA), so no diagnosis_speed.py. Give DATA=FOLDER.")
 	$(BIN)/python benchmarks/monitoring_speed.py
 	$(BIN)/python benchmarks/wall_speed.py
 

@@ -15,9 +15,9 @@ from pathlib import Path
 import numpy as np
 from diagnosis_data import DAMAGE_CLASSES, wall_task
 from diagnosis_peers import HAS_SKADA, scaled, skada_network
-from sensing_speed import best_seconds
 from sensing_tasks import run_parts
 from tables import print_table
+from timing import best_seconds
 
 import tiebeam
 from tiebeam.diagnosis.inputs.classes import Classes

@@ -4,7 +4,7 @@ import time
 
 import jax
 import numpy as np
-from sensing_growth import synthetic
+from synthetic_spectra import synthetic
 from tables import print_table
 
 import tiebeam

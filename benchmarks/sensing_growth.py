@@ -1,57 +1,58 @@
-"""How the default fit's time and memory grow. Each size runs in a process of its own."""
+"""How the time and memory of whole processes grow, at ten times each size."""
 
-import resource
-import time
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
+import tempfile
+from pathlib import Path
 
 import numpy as np
-from sensing_tasks import run_parts
 from tables import print_table
+from timing import alone, run_python
 
 import tiebeam
 
 BASE = {"records": 15, "lines": 801, "inputs": 7, "outputs": 2}
-LARGEST = {"records": 200, "lines": 8193, "inputs": 56, "outputs": 8}
+WINDOWS, RATE_HZ = 300, 1024
 
 
-def synthetic(records, lines, inputs, outputs):
-    """Four uncorrelated loads through smooth random gains, with 0.5 dB of scatter."""
-    rng = np.random.default_rng(0)
-    channels = inputs + outputs
-    periods, phases = rng.uniform(20, 80, (channels, 4)), rng.uniform(0, 7, (channels, 4))
-    gains = 10 ** np.sin(np.arange(lines)[:, None, None] / periods + phases)
-    psd = np.empty((records, lines, channels))
-    for record in psd:
-        record[:] = gains @ 10 ** rng.uniform(-1, 1, 4) * 10 ** rng.normal(0, 0.05, record.shape)
-    return tiebeam.Spectra(psd, np.arange(1.0, lines + 1), tuple(f"c{n}" for n in range(channels)))
+def write_records(folder):
+    """A model of nine channels under three loads, and a short and a long record of its inputs."""
+    rng, names = np.random.default_rng(0), tuple(f"c{n}" for n in range(9))
+    mix = rng.normal(size=(3, len(names)))
+
+    def record(seconds, name):
+        loads = rng.normal(size=(seconds * RATE_HZ, 3)) * rng.uniform(0.3, 3, 3)
+        samples = loads @ mix + rng.normal(0, 0.02, (len(loads), len(names)))
+        return tiebeam.Recording(samples, RATE_HZ, names, name)
+
+    history = [record(30, f"run{n}") for n in range(8)]
+    spectra = tiebeam.estimate_spectra(history, tiebeam.WelchSettings(4.0, (4, 400)), cross=True)
+    tiebeam.VirtualSensor(names[-2:], method="transmissibility").fit(spectra).save(folder / "m")
+    for seconds in (WINDOWS, 10 * WINDOWS):
+        tiebeam.write_recording(record(seconds, "service"), folder / f"{seconds}.csv")
 
 
-def measure(size):
-    spectra = synthetic(**size)
-    started = time.perf_counter()
-    sensor = tiebeam.VirtualSensor([f"c{n}" for n in range(size["outputs"])]).fit(spectra)
-    seconds = time.perf_counter() - started
-    peak_gb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
-    return seconds, peak_gb, sensor.model_.from_psds.error_db.mean()
+def rows(folder):
+    def row(name, cost, base):
+        ratios = (f"{cost[n] / base[n]:.1f}×" for n in range(3))
+        return name, f"{cost.seconds:.1f}", f"{cost.peak_gb:.2f}", *ratios
 
+    def fit(size):
+        return run_python(["-m", "synthetic_spectra", *size.values()], folder)
 
-def report(title, sizes):
-    def rows():
-        for size in sizes:
-            with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
-                seconds, peak_gb, error_db = pool.submit(measure, size).result()
-            yield *size.values(), f"{seconds:.1f}", f"{peak_gb:.2f}", f"{error_db:.2f}"
+    def predict(windows):
+        command = f"-m tiebeam sense predict m {windows}.csv -o p.csv --window 1"
+        return run_python(command.split(), folder)
 
-    print_table(title, [*map(str.capitalize, BASE), "Seconds", "Peak GB", "Held-out dB"], rows())
+    base = fit(BASE)
+    yield row("Fit: " + ", ".join(f"{count} {name}" for name, count in BASE.items()), base, base)
+    for name, count in BASE.items():
+        yield row(f"Ten times the {name}", fit(BASE | {name: 10 * count}), base)
+    alone(write_records, folder)
+    base = predict(WINDOWS)
+    yield row(f"`sense predict`: {WINDOWS} windows", base, base)
+    yield row("Ten times the windows", predict(10 * WINDOWS), base)
 
 
 if __name__ == "__main__":
-    tenfold = [BASE | {name: 10 * count} for name, count in BASE.items()]
-    run_parts(
-        __doc__,
-        {
-            "tenfold": lambda _: report("Ten times each size", [BASE, *tenfold]),
-            "largest": lambda _: report("The largest stated size, data included", [LARGEST]),
-        },
-    )
+    with tempfile.TemporaryDirectory() as name:
+        headings = ["Work", "Seconds", "Peak GB", "Time", "CPU time", "Memory"]
+        print_table("Growth of sensing", headings, rows(Path(name)))

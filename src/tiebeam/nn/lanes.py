@@ -1,8 +1,8 @@
 """Many tiny networks trained side by side, as one compiled loop over frequency lines.
 
-A lane is one chain of networks: a seed, a fold or a setting. Lanes share the data and differ in
-their record weights and penalties. Arrays put the record last, which makes the first layer of
-all lanes one matrix product and was the fastest layout on a CPU.
+A lane is one chain of networks: a seed or a fold. Lanes share the data and differ in their record
+weights. Arrays put the record last, and the tanh units and the linear path share one matrix, so
+that a step of all lanes is two matrix products.
 """
 
 from functools import partial
@@ -10,133 +10,119 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-import optax
+import numpy as np
 
 # GPUs would otherwise round float32 products to ten bits.
 _contract = partial(jnp.einsum, precision="highest")
-_ADAM = optax.scale_by_adam(b1=0.8, b2=0.99)
+_FEW_TARGETS = 64  # outputs times records
+_MEMORY = (0.8, 0.99)  # of Adam's mean gradient, and of its mean square
 
 
 class Weights(NamedTuple):
     """A layer of tanh units beside a linear path. Leading axes are (lane) or (line, lane)."""
 
-    hidden: Any  # (..., unit, feature)
+    first: Any  # (..., unit and then output, feature)
     readout: Any  # (..., output, unit)
-    linear: Any  # (..., output, feature)
 
 
 class Lanes(NamedTuple):
     records: Any  # (lane, record): 1 for a record that the lane learns from, else 0
-    decay: Any  # (lane,): penalty on the distance from the prior weights
-    pull: Any  # (lane,): penalty on the change from the previous line
-    rate: Any  # (lane,): Adam's first step size at each line
+    decay: Any  # penalty on the distance from the prior weights
+    pull: Any  # penalty on the change from the previous line
+    rate: Any  # Adam's first step size at each line
+    transfer: Any  # whether a line starts from what its neighbour learned, or from its prior alone
 
 
 class Lines(NamedTuple):
     features: Any  # (line, feature, record)
     targets: Any  # (line, output, record)
     usable: Any  # (line, record): weight of each value
-    steps: Any  # (line,)
+    steps: Any  # (line,): 0 skips the line
+    prior: Weights
 
 
 class Carry(NamedTuple):
     """What one line hands to the next."""
 
     learned: Weights  # trained weights minus prior weights
-    adam: Any
+    mean: Weights  # of the gradient
+    square: Weights
+    count: Any  # of steps so far
+
+    @classmethod
+    def before_any_line(cls, prior: Weights) -> "Carry":
+        zeros = Weights(*(np.zeros(layer.shape[1:], np.float32) for layer in prior))
+        return cls(zeros, zeros, zeros, np.float32(0))
+
+    def turned(self, turn: Any) -> "Carry":
+        """For new features, which are the old ones times the matrix `turn`."""
+        layers = zip(self[:3], (turn, turn, turn**2), strict=True)
+        learned, mean, square = (Weights(np.asarray(w.first) @ t, w.readout) for w, t in layers)
+        # A direction that is new has no past gradients, so it takes its lane's usual ones.
+        usual = square.first.mean(axis=-1, keepdims=True) * (1 - (turn**2).sum(axis=0).clip(0, 1))
+        return Carry(learned, mean, square._replace(first=square.first + usual), self.count)
 
 
 class Trained(NamedTuple):
-    outputs: Any  # (line, lane, output, record), for every record, held out or not
-    weights: Weights  # of the kept lanes
-    bias: Any  # (line, kept lane, output)
-    squares: Any  # (line, kept lane, 2, output): mean squared error before and after training
+    weights: Weights
+    # (line, lane, output, record), for every record, held out or not, and without a bias
+    start_errors: Any
+    errors: Any
 
 
-def forward(weights: Weights, features: jax.Array) -> jax.Array:
-    """Outputs (lane, output, record), before their bias."""
-    units = jnp.tanh(_contract("lhf,fr->lhr", weights.hidden, features))
-    return _contract("lof,fr->lor", weights.linear, features) + _contract(
-        "loh,lhr->lor", weights.readout, units
+def _by_lane(left: jax.Array, right: jax.Array, is_small: bool) -> jax.Array:
+    """Each lane's matrix product. Where they are small, a fused sum beats a call a lane."""
+    if is_small:
+        return (left[..., None] * right[:, None]).sum(axis=2)
+    return _contract("lij,ljk->lik", left, right)
+
+
+def _errors_and_gradient(weights: Weights, line: Lines, say: jax.Array) -> tuple[Any, Weights]:
+    """The gradient is of half the weighted squared error, with the bias solved exactly."""
+    count, is_small = weights.readout.shape[-1], line.targets.size <= _FEW_TARGETS
+    sums = _contract("lhf,fr->lhr", weights.first, line.features)
+    units = jnp.tanh(sums[:, :count])
+    errors = sums[:, count:] + _by_lane(weights.readout, units, is_small) - line.targets
+    shares = say / say.sum(axis=-1, keepdims=True)
+    at_outputs = (errors - (errors * shares).sum(axis=-1, keepdims=True)) * say
+    at_units = _by_lane(weights.readout.mT, at_outputs, is_small) * (1 - units**2)
+    at_sums = jnp.concatenate([at_units, at_outputs], axis=1)
+    return errors, Weights(
+        _contract("lhr,rf->lhf", at_sums, line.features.T), _by_lane(at_outputs, units.mT, is_small)
     )
 
 
-def _record_mean(values: jax.Array, record_weights: jax.Array) -> jax.Array:
-    shares = record_weights / record_weights.sum(axis=-1, keepdims=True)
-    return _contract("lor,lr->lo", values, shares)
-
-
-def _mean_square(weights: Weights, line: Lines, record_weights: jax.Array) -> jax.Array:
-    errors = forward(weights, line.features) - line.targets
-    errors -= _record_mean(errors, record_weights)[..., None]
-    return _record_mean(errors**2, record_weights)
-
-
-def _data_gradient(weights: Weights, line: Lines, record_weights: jax.Array) -> Weights:
-    """Gradient of half the weighted squared error, with the bias solved exactly."""
-    outputs, pull_back = jax.vjp(lambda w: forward(w, line.features), weights)
-    errors = outputs - line.targets
-    errors -= _record_mean(errors, record_weights)[..., None]
-    gradient: Weights = pull_back(errors * record_weights[:, None])[0]
-    return gradient
-
-
-def _fit_line(
-    start: Weights, adam: Any, prior: Weights, line: Lines, lanes: Lanes
-) -> tuple[Weights, Any]:
-    record_weights = lanes.records * line.usable
-    decay, pull, rate = (value[:, None, None] for value in (lanes.decay, lanes.pull, lanes.rate))
+def _fit_line(lanes: Lanes, handed: Carry, line: Lines) -> tuple[Carry, Trained]:
+    each = jax.tree.map
+    handed = each(lambda values: values * lanes.transfer, handed)
+    say, start = (lanes.records * line.usable)[:, None], each(jnp.add, line.prior, handed.learned)
     # Both penalties are quadratic, so together they are one spring toward one point.
-    spring = jax.tree.map(lambda p, s: decay * p + pull * s, prior, start)
+    spring = each(lambda p, s: lanes.decay * p + lanes.pull * s, line.prior, start)
+    stiffness = lanes.decay + lanes.pull
 
-    def step(count: jax.Array, state: tuple[Weights, Any]) -> tuple[Weights, Any]:
-        weights, adam = state
-        gradient = jax.tree.map(
-            lambda g, w, s: g + (decay + pull) * w - s,
-            _data_gradient(weights, line, record_weights),
-            weights,
-            spring,
-        )
-        direction, adam = _ADAM.update(gradient, adam)
+    def step(n: jax.Array, state: tuple[Trained, Weights, Weights]) -> Any:
+        (weights, start_errors, _), mean, square = state
+        errors, gradient = _errors_and_gradient(weights, line, say)
+        gradient = each(lambda g, w, s: g + stiffness * w - s, gradient, weights, spring)
+        new = [(1 - memory) * (n < line.steps) for memory in _MEMORY]
+        mean = each(lambda m, g: m + new[0] * (g - m), mean, gradient)
+        square = each(lambda s, g: s + new[1] * (g * g - s), square, gradient)
+        filled = [1 - memory ** (handed.count + n + 1) for memory in _MEMORY]
         # The step shrinks to nothing, so that each line settles rather than jitters.
-        size = rate * (1 - count / line.steps)
-        return jax.tree.map(lambda w, d: w - size * d, weights, direction), adam
+        size = lanes.rate * (1 - n / line.steps) * jnp.sqrt(filled[1]) / filled[0]
+        weights = each(lambda w, m, s: w - size * m / (jnp.sqrt(s) + 1e-8), weights, mean, square)
+        return Trained(weights, jnp.where(n == 0, errors, start_errors), errors), mean, square
 
-    trained: tuple[Weights, Any] = jax.lax.fori_loop(0, line.steps, step, (start, adam))
-    return trained
-
-
-@partial(jax.jit, static_argnames=("transfer", "kept_lanes"))
-def train_chain(
-    carry: Carry, prior: Weights, lines: Lines, lanes: Lanes, *, transfer: bool, kept_lanes: int
-) -> tuple[Carry, Trained]:
-    """Train a network for each line, in order.
-
-    With `transfer`, a line starts from what its neighbour learned; without, from its prior alone.
-    The prior's line and lane axes may have length 1, to be shared.
-    """
-
-    def visit(handed: Carry, item: tuple[jax.Array, Lines]) -> tuple[Carry, Trained]:
-        index, line = item
-        line_prior = jax.tree.map(lambda p: p[index % len(p)], prior)
-        start = jax.tree.map(jnp.add, line_prior, handed.learned)
-        weights, adam = _fit_line(start, handed.adam, line_prior, line, lanes)
-        record_weights = lanes.records * line.usable
-        outputs = forward(weights, line.features)
-        bias = _record_mean(line.targets - outputs, record_weights)
-        kept, kept_start = jax.tree.map(lambda w: w[:kept_lanes], (weights, start))
-        squares = [_mean_square(w, line, record_weights[:kept_lanes]) for w in (kept_start, kept)]
-        if transfer:
-            handed = Carry(jax.tree.map(jnp.subtract, weights, line_prior), adam)
-        return handed, Trained(
-            outputs + bias[..., None], kept, bias[:kept_lanes], jnp.stack(squares, 1)
-        )
-
-    return jax.lax.scan(visit, carry, (jnp.arange(len(lines.steps)), lines))
+    # One more pass, of step size zero, gives the final errors without more code to compile.
+    passes = line.steps + (line.steps > 0)
+    blank = jnp.zeros((len(say), *line.targets.shape))
+    state = Trained(start, blank, blank), handed.mean, handed.square
+    trained, mean, square = jax.lax.fori_loop(0, passes, step, state)
+    learned = each(jnp.subtract, trained.weights, line.prior)
+    return Carry(learned, mean, square, handed.count + line.steps), trained
 
 
-@partial(jax.jit, static_argnames="lane_count")
-def first_carry(prior: Weights, lane_count: int) -> Carry:
-    """The state before any line: nothing learned."""
-    learned = jax.tree.map(lambda p: jnp.zeros((lane_count, *p.shape[2:]), p.dtype), prior)
-    return Carry(learned, _ADAM.init(learned))
+@jax.jit
+def train_chain(carry: Carry, lines: Lines, lanes: Lanes) -> tuple[Carry, Trained]:
+    """Train a network for each line, in order."""
+    return jax.lax.scan(partial(_fit_line, lanes), carry, lines)

@@ -9,6 +9,7 @@ from tiebeam.data.channel import name_key
 from tiebeam.data.spectra import Spectra
 from tiebeam.errors import DataError, SettingsError, list_names
 from tiebeam.option_names import option
+from tiebeam.parallel.threads import one_blas_thread
 from tiebeam.progress import task
 from tiebeam.sensing.alignment import on_model_channels, on_model_lines
 from tiebeam.sensing.checks.past_phases import check_outputs_respond
@@ -106,6 +107,7 @@ def _sister_channels(
     return hers
 
 
+@one_blas_thread()
 def fit_method(
     spectra: Spectra,
     roles: Roles,

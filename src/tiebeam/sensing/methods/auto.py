@@ -1,6 +1,7 @@
 """The default: transfer networks at their best, blended with whatever else the data allow."""
 
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -33,8 +34,10 @@ class Auto(Method):
     )
 
     def fit(self, history: History, seed: int) -> Fit:
-        with task("Fitting the direct methods"):
+        with task("Fitting the direct methods"), ExitStack() as stack:
             settings = self.ridge.tune(history)
+            if self.networks is not None:
+                stack.enter_context(self.networks.compiling(history, settings.features))
             fits = {"ridge": settings.fit(history)}
             # Some of a structure's behaviour changes from line to line, and some only slowly.
             for name, ratio in self.poolings.items():

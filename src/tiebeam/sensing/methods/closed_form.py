@@ -6,6 +6,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from tiebeam.parallel.threads import in_threads
 from tiebeam.sensing.methods.base import Fit, Method, Predictor
 from tiebeam.sensing.methods.tuning import descend
 from tiebeam.sensing.training.history import History, InputSpectra
@@ -42,6 +43,11 @@ class ClosedForm(Method):
     def solve(self, history: History, lines: slice, records: Flags) -> LinePredictor:
         """Fit some lines on some records."""
 
+    def values_a_line(self, history: History) -> int:
+        """Array elements that solving takes."""
+        inputs = len(history.inputs)
+        return inputs * max(inputs, len(history.outputs)) * max(history.record_count, inputs)
+
     def held_out_db(self, history: History, lines: slice) -> Floats:
         predicted = np.empty_like(history.output_db[lines])
         for records in history.splits[1:]:
@@ -50,10 +56,13 @@ class ClosedForm(Method):
         return predicted
 
     def fit(self, history: History, seed: int) -> Fit:
-        held_out_db, parts = np.empty_like(history.output_db), []
-        for lines in blocks(history.line_count, _values_a_line(history)):
+        held_out_db = np.empty_like(history.output_db)
+
+        def fit_lines(lines: slice) -> LinePredictor:
             held_out_db[lines] = self.held_out_db(history, lines)
-            parts.append(self.solve(history, lines, history.splits[0]))
+            return self.solve(history, lines, history.splits[0])
+
+        parts = in_threads(fit_lines, blocks(history.line_count, self.values_a_line(history)))
         whole = {name: np.concatenate([vars(p)[name] for p in parts]) for name in vars(parts[0])}
         return Fit(type(parts[0])(**whole), held_out_db)
 
@@ -67,20 +76,14 @@ class Pooled(ClosedForm):
     penalty: float = 4.0**-2
 
     def fit(self, history: History, seed: int) -> Fit:
-        wanted = min(_TUNING_LINES, max(16, _TUNING_VALUES // _values_a_line(history)))
+        affordable = _TUNING_VALUES // ClosedForm.values_a_line(self, history)
+        runs = stretches(history.line_count, min(_TUNING_LINES, max(16, affordable)))
 
         def held_out_error(settings: dict[str, float]) -> float:
             trial = replace(self, **settings)
-            return sum(
-                history.squared_error(trial.held_out_db(history, lines), lines)
-                for lines in stretches(history.line_count, wanted)
-            )
+            held_out_db = in_threads(lambda lines: trial.held_out_db(history, lines), runs)
+            return history.squared_error(np.concatenate(held_out_db), np.r_[tuple(runs)])
 
         best = replace(self, **descend(held_out_error, _LADDERS, vars(self)))
         chosen = f"pooled over ±{best.width:g} lines; penalty {best.penalty:.2g}"
         return replace(ClosedForm.fit(best, history, seed), choices={self.name: chosen})
-
-
-def _values_a_line(history: History) -> int:
-    inputs = len(history.inputs)
-    return inputs * max(inputs, len(history.outputs)) * max(history.record_count, inputs)

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tiebeam.sensing.methods.closed_form import LinePredictor, Pooled
+from tiebeam.sensing.methods.knots import Knots
 from tiebeam.sensing.training.history import History, InputSpectra
-from tiebeam.spectral.along_lines import smooth, with_neighbours
 from tiebeam.spectral.arrays import Flags, Floats
 from tiebeam.spectral.decibels import to_db, to_psd
 
@@ -18,8 +18,7 @@ from tiebeam.spectral.decibels import to_db, to_psd
 _FLOOR = 0.1
 
 
-def _sum_db(relative_db: Floats, weights: Floats) -> Floats:
-    powers = to_psd(relative_db)
+def _sum_db(powers: Floats, weights: Floats) -> Floats:
     return to_db(np.maximum(powers @ weights, _FLOOR * powers.min(axis=-1, keepdims=True)))
 
 
@@ -30,15 +29,21 @@ class PowerSumPredictor(LinePredictor):
     weights: Floats  # (line, input, output), between PSDs relative to their typical values
 
     def predict_lines(self, readings: InputSpectra) -> Floats:
-        return _sum_db(readings.db - self.typical_input_db, self.weights) + self.typical_output_db
+        powers = to_psd(readings.db - self.typical_input_db)
+        return _sum_db(powers, self.weights) + self.typical_output_db
 
 
 @dataclass(frozen=True)
 class PowerSum(Pooled):
     name = "power-sum"
 
+    def values_a_line(self, history: History) -> int:
+        _, records, inputs = history.readings.db.shape
+        return 4 * inputs * max(records, inputs * len(history.outputs) // max(1, int(self.width)))
+
     def solve(self, history: History, lines: slice, records: Flags) -> PowerSumPredictor:
-        read, inner = with_neighbours(lines, self.width, history.line_count)
+        knots = Knots.around(lines, self.width, history.line_count)
+        read, inner = knots.read, knots.inner
         shares = history.shares(read, records)
         known_db, wanted_db = (
             db[read][:, records] for db in (history.readings.db, history.output_db)
@@ -48,16 +53,16 @@ class PowerSum(Pooled):
         known, wanted = to_psd(known_db), to_psd(wanted_db - shares @ wanted_db)
         # Dividing by the measured value alone would let each dip in it dominate the fit.
         size = wanted * known.mean(axis=-1, keepdims=True)
-        weighted = (
-            known.mT[:, None] * (history.usable[read][:, records, None] / size).mT[:, :, None]
+        say = knots.binned(history.usable[read][:, records, None] / size).mT
+        rows, count = knots.binned(known), known.shape[-1]
+        gram = knots.pooled(
+            np.stack([(rows.mT * s[:, None]) @ rows for s in say.swapaxes(0, 1)], 1)
         )
-        gram = smooth(weighted @ known[:, None], self.width, inner)
-        moment = smooth(weighted @ wanted.mT[..., None], self.width, inner)
-        count = known.shape[-1]
+        moment = knots.pooled((say * knots.binned(wanted).mT) @ rows)[..., None]
         # The penalty draws the weights toward a plain mean of the inputs.
         weights = np.linalg.solve(
             gram + self.penalty * np.eye(count), moment + self.penalty / count
         )
-        weights = weights[..., 0].mT.astype(np.float32)
-        typical_output_db = shares[inner] @ (wanted_db[inner] - _sum_db(known_db[inner], weights))
+        weights = knots.at_lines(weights[..., 0].mT).astype(np.float32)
+        typical_output_db = shares[inner] @ (wanted_db[inner] - _sum_db(known[inner], weights))
         return PowerSumPredictor(typical_input_db[inner], typical_output_db, weights)

@@ -1,10 +1,12 @@
 """One small network a frequency line, with or without weight transfer between lines."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
+from tiebeam.parallel.threads import meanwhile
 from tiebeam.sensing.methods.base import Fit, Method, Predictor
 from tiebeam.sensing.methods.line_features import LineFeatures
 from tiebeam.sensing.training.history import History, InputSpectra
@@ -58,6 +60,13 @@ class Networks(Method):
         )
         return self.fit_features(history, features, seed)
 
+    def compiling(self, history: History, features: LineFeatures) -> AbstractContextManager[None]:
+        """Compile the training loop while the block does other work."""
+        from tiebeam.sensing.methods.networks.sweep import compile_loop
+
+        lanes, (_, records, outputs) = self.seeds + len(history.splits) - 1, history.output_db.shape
+        return meanwhile(lambda: compile_loop(lanes, features.count, outputs, records))
+
     def fit_features(
         self,
         history: History,
@@ -82,11 +91,12 @@ class Networks(Method):
             self.steps,
             self.transfer,
             self.both_directions,
+            self.seeds,
             np.random.default_rng(seed),
             None if sister is None else (sister.hidden, sister.readout, sister.linear),
         )
         decay, pull = (0.0, 0.0) if self.plain else chains.choose_penalties()
-        held_out_db, layers, effort = chains.train(decay, pull, self.seeds)
+        held_out_db, layers, effort = chains.train(decay, pull)
         chosen = f"weight decay {decay:.3g}"
         if self.transfer:
             chosen += f", pull toward the neighbouring line {pull:.3g}"

@@ -1,92 +1,109 @@
-"""One pass of the compiled loop along the frequency lines, in blocks that bound memory."""
+"""One pass of the compiled loop along the frequency lines, a block at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import jax
 import numpy as np
 
-from tiebeam.nn.lanes import Lanes, Lines, Trained, Weights, first_carry, train_chain
+from tiebeam.nn.lanes import Carry, Lanes, Lines, Trained, Weights, train_chain
+from tiebeam.sensing.methods.components import leading_components
 from tiebeam.sensing.methods.line_features import FeatureView
 from tiebeam.sensing.training.history import History
-from tiebeam.spectral.arrays import Floats, Indices
+from tiebeam.spectral.arrays import Floats
 
-# The first line has no neighbour to start from.
-FIRST_LINE_STEPS = 300
+HIDDEN_UNITS = 16
+# Every call has this many, so one compiled loop serves tuning, training and any band.
+LINES_A_CALL = 32
+MOST_FEATURES = 39  # beyond it, a network learns from as many components
 # Whole vector registers, and one compiled loop for histories of nearly the same size.
 _RECORD_MULTIPLE = 8
-_VALUES_A_CALL = 12_000_000
 
 
-def _pad_records(values: Floats) -> Floats:
-    widths = [(0, 0)] * (values.ndim - 1) + [(0, -values.shape[-1] % _RECORD_MULTIPLE)]
-    return np.pad(values.astype(np.float32), widths)
+def pad_records(values: Floats) -> Floats:
+    records = values.shape[-1]
+    padded = np.zeros((*values.shape[:-1], records + -records % _RECORD_MULTIPLE), np.float32)
+    padded[..., :records] = values
+    return padded
+
+
+def compile_loop(lanes: int, features: int, outputs: int, records: int) -> None:
+    """Run the loop for no steps, on arrays of the shapes that a sweep will give it."""
+    features = min(features, MOST_FEATURES) + 1
+    shapes = (HIDDEN_UNITS + outputs, features), (outputs, HIDDEN_UNITS)
+    prior = Weights(*(np.zeros((LINES_A_CALL, lanes, *shape), np.float32) for shape in shapes))
+    data = (pad_records(np.ones((LINES_A_CALL, *n, records))) for n in ([features], [outputs], []))
+    lines = Lines(*data, np.zeros(LINES_A_CALL, np.int32), prior)  # type: ignore[call-arg]
+    settings = Lanes(pad_records(np.ones((lanes, records))), *np.zeros(4, np.float32))
+    train_chain(Carry.before_any_line(prior), lines, settings)
+
+
+class Block(NamedTuple):
+    """Some lines as the loop takes them."""
+
+    lines: slice
+    features: Floats  # (line, feature or component and then a constant, record)
+    targets: Floats  # (line, output, record), less their `centre`
+    usable: Floats  # (line, record)
+    centre: Floats  # (line, 1, output)
+    basis: Floats | None  # (feature and a constant, component and a constant)
+
+    @classmethod
+    def of(
+        cls,
+        history: History,
+        view: FeatureView,
+        output_scale_db: Floats,
+        steady: Floats | None,
+        lines: slice,
+    ) -> Self:
+        """With `steady` directions, the features are reduced to components."""
+        features, basis = view.features(lines), None
+        constant = np.ones((*features.shape[:2], 1), np.float32)
+        if steady is not None:
+            components = leading_components(features, MOST_FEATURES, steady)
+            features, basis = features @ components, np.pad(components, (0, 1))
+            basis[-1, -1] = 1
+        targets = (history.output_db[lines] - view.level_db(lines)) / output_scale_db
+        # Centring spares float32 a large offset. Each lane's bias undoes it exactly.
+        centre = targets.mean(axis=1, keepdims=True)
+        features = np.concatenate([features, constant], axis=-1)
+        data = features.mT, (targets - centre).mT, history.usable[lines]
+        features, targets, usable = map(pad_records, data)
+        return cls(lines, features, targets, usable, centre, basis)
 
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    history: History
-    view: FeatureView
-    output_scale_db: Floats  # (output,): a network's unit of output
-    prior: Weights
+    prior: Weights  # its line and lane axes may have length 1, to be shared
     lanes: Lanes
-    runs: Sequence[slice]  # the lines to visit, in rising order
     steps: int
-    transfer: bool = True
-    downward: bool = False
-    kept_lanes: int = 0  # the first lanes, whose weights are returned
+    first_steps: int  # the first line has no neighbour to start from
+    downward: bool
 
-    def _blocks(self) -> list[list[slice]]:
-        """The runs, regrouped into calls of bounded size. Most histories need only one."""
-        records, outputs = self.history.output_db.shape[1:]
-        values_a_line = records * (self.prior.hidden.shape[-1] + len(self.lanes.decay) * outputs)
-        values_a_line += self.kept_lanes * sum(layer[0, 0].size for layer in self.prior)
-        size = max(1, _VALUES_A_CALL // values_a_line)
-        if sum(run.stop - run.start for run in self.runs) <= size:
-            return [list(self.runs)]
-        return [
-            [slice(start, min(start + size, run.stop))]
-            for run in self.runs
-            for start in range(run.start, run.stop, size)
-        ]
-
-    def run(self) -> Iterator[tuple[Indices, Trained]]:
-        """Yield each block's lines and results. Outputs are dB (line, lane, record, output)."""
-        order = -1 if self.downward else 1
-        blocks = self._blocks()[::order]
-        size = max(sum(run.stop - run.start for run in block) for block in blocks)
-        lanes = Lanes(_pad_records(self.lanes.records), *map(np.float32, self.lanes[1:]))
-        carry = first_carry(Weights(*(layer[:1] for layer in self.prior)), len(lanes.decay))
+    def run(self, blocks: Iterable[Block]) -> Iterator[tuple[Block, Trained]]:
+        """Blocks come in the sweep's order. Results are in the rising order of their lines."""
+        order, carry, basis = -1 if self.downward else 1, None, None
         for block in blocks:
-            numbers = np.r_[tuple(block)][::order]
-            count = len(numbers)
+            count = len(block.features)
             # A short block repeats its last line, without training, to keep the compiled shape.
-            rows = np.minimum(np.arange(size), count - 1)
-            steps = np.where(np.arange(size) < count, self.steps, 0).astype(np.int32)
-            if block is blocks[0]:
-                steps[0] = max(self.steps, FIRST_LINE_STEPS)
-            features = np.concatenate([self.view.features(run) for run in block])[::order]
-            features = np.pad(features, ((0, 0), (0, 0), (0, 1)), constant_values=1)
-            level_db = np.concatenate([self.view.level_db(run) for run in block])[::order]
-            targets = (self.history.output_db[numbers] - level_db) / self.output_scale_db
-            # Centring spares float32 a large offset. Each lane's bias undoes it exactly.
-            centre = targets.mean(axis=1, keepdims=True)
+            rows = np.arange(count)[::order][np.minimum(np.arange(LINES_A_CALL), count - 1)]
+            steps = np.where(np.arange(LINES_A_CALL) < count, self.steps, 0).astype(np.int32)
+            prior = self._prior(block, rows)
+            if carry is None:
+                carry, steps[0] = Carry.before_any_line(prior), self.first_steps
+            elif basis is not None:
+                carry = carry.turned(basis.T @ block.basis)
+            basis = block.basis
             lines = Lines(
-                features=_pad_records(features.mT[rows]),
-                targets=_pad_records((targets - centre).mT[rows]),
-                usable=_pad_records(self.history.usable[numbers[rows]]),
-                steps=steps,
+                block.features[rows], block.targets[rows], block.usable[rows], steps, prior
             )
-            prior = Weights(*(p if len(p) == 1 else p[numbers[rows]] for p in self.prior))
-            carry, trained = train_chain(
-                carry, prior, lines, lanes, transfer=self.transfer, kept_lanes=self.kept_lanes
-            )
-            outputs, weights, bias, squares = jax.tree.map(
-                lambda a, n=count: np.asarray(a)[:n], trained
-            )
-            outputs = outputs.mT[:, :, : self.history.record_count] + centre[:, None]
-            outputs_db = outputs * self.output_scale_db + level_db[:, None]
-            yield (
-                numbers,
-                Trained(outputs_db, weights, bias + centre, squares * self.output_scale_db**2),
-            )
+            carry, trained = train_chain(carry, lines, self.lanes)
+            yield block, jax.tree.map(lambda a, n=count: np.asarray(a)[:n][::order], trained)
+
+    def _prior(self, block: Block, rows: Floats) -> Weights:
+        first, readout = (p if len(p) == 1 else p[block.lines][rows] for p in self.prior)
+        layers = first if block.basis is None else first @ block.basis, readout
+        leading = LINES_A_CALL, len(self.lanes.records)
+        return Weights(*(np.broadcast_to(p, (*leading, *p.shape[2:])) for p in layers))
