@@ -131,6 +131,7 @@ def predict(
     from tiebeam.sensing.durability.fatigue import SnCurve
     from tiebeam.sensing.durability.mission import Mission
     from tiebeam.sensing.in_time.against_time import window_levels, window_spectra
+    from tiebeam.sensing.in_time.ahead import follow_ahead
     from tiebeam.sensing.in_time.course import window_for
     from tiebeam.sensing.predict import predict_spectra
     from tiebeam.sensing.results.levels import rms_levels
@@ -158,8 +159,9 @@ def predict(
     questions.check(fitted)
     with workers.start():
         service = read_for_model(fitted, data, None if fitted.uses_cross else False, reading)
-
-    prediction = predict_spectra(fitted, service, dead, window)
+        prediction = predict_spectra(fitted, service, dead, window)
+        needs_all = any([window, sn_curve, response_spectra, test_hours])
+        follow_ahead(c for c in prediction.courses.values() if needs_all or not c.is_stationary)
     margin_table = None if limits is None else find_margins(prediction, limits)
     answers = questions.answer(prediction)
 

@@ -13,6 +13,7 @@ from tiebeam.data.channel import Channel
 from tiebeam.data.spectra import Spectra
 from tiebeam.errors import DataError, TiebeamWarning, warn
 from tiebeam.parallel import run_tasks
+from tiebeam.parallel.threads import one_blas_thread
 from tiebeam.sensing.checks.past_records import screened
 from tiebeam.sensing.fit import fit_method
 from tiebeam.sensing.methods.base import Effort, Method
@@ -23,7 +24,7 @@ from tiebeam.sensing.training.duplicate_records import with_copies_grouped
 from tiebeam.sensing.training.folds import FOLDS, held_out_folds
 from tiebeam.sensing.training.history import History
 from tiebeam.sensing.training.roles import Names, Roles, as_names
-from tiebeam.spectral.arrays import Flags, Floats
+from tiebeam.spectral.arrays import Flags, Floats, Indices
 from tiebeam.spectral.welch import Data, as_spectra
 
 if TYPE_CHECKING:
@@ -114,18 +115,20 @@ def compare_sensing(
     if len(skipped) == len(methods):
         needs = "; ".join(f"'{name}' needs {lack}" for name, lack in skipped.items())
         raise DataError(f"{spectra.source} suits none of the chosen methods: {needs}.")
+    held_by_fold = [fold == n for n in np.unique(fold)]
+    learned_by_fold = [_sound(spectra, roles, ~held) for held in held_by_fold]
     jobs = [
-        (name, method, fold == held)
+        (name, method, learned, held)
         for name, method in methods.items()
         if name not in skipped
-        for held in np.unique(fold)
+        for learned, held in zip(learned_by_fold, held_by_fold, strict=True)
     ]
     measured = spectra.psd[..., roles.outputs]
-    predicted = {name: np.empty((3, *measured.shape)) for name, _, _ in jobs}
+    predicted = {name: np.empty((3, *measured.shape)) for name, *_ in jobs}
     costs: dict[str, list[tuple[int, float]]] = {name: [] for name in predicted}
     efforts = {}
     outcomes = run_tasks(partial(_run_fold, spectra, roles, seed), jobs, "Comparing methods")
-    for (name, _, held), (bands, steps, seconds, effort) in zip(jobs, outcomes, strict=True):
+    for (name, _, _, held), (bands, steps, seconds, effort) in zip(jobs, outcomes, strict=True):
         predicted[name][:, held], efforts[name] = bands, effort
         costs[name].append((steps, seconds))
     results = {}
@@ -149,15 +152,22 @@ def compare_sensing(
     )
 
 
+def _sound(spectra: Spectra, roles: Roles, records: Flags) -> Indices:
+    """Those of these records that a fit on them would learn from, whatever its method."""
+    with warnings.catch_warnings(action="ignore", category=TiebeamWarning), one_blas_thread():
+        _, faults = screened(spectra.take_records(np.flatnonzero(records)), roles.responses)
+    return np.flatnonzero(records & ~np.isin(spectra.records, list(faults)))
+
+
 def _run_fold(
-    spectra: Spectra, roles: Roles, seed: int, job: tuple[str, Method, Flags]
+    spectra: Spectra, roles: Roles, seed: int, job: tuple[str, Method, Indices, Flags]
 ) -> tuple[Floats, int, float, Effort | None]:
-    name, method, held = job
+    name, method, learned, held = job
     with warnings.catch_warnings():
         # A baseline's failures show in its score.
         warnings.simplefilter("ignore", TiebeamWarning)
         started = time.perf_counter()
-        model = fit_method(spectra.take_records(np.flatnonzero(~held)), roles, method, name, seed)
+        model = fit_method(spectra.take_records(learned), roles, method, name, seed)
         seconds = time.perf_counter() - started
         known = [channel.name for channel in model.inputs]
         service = spectra.take_records(np.flatnonzero(held)).select_channels(known)

@@ -64,7 +64,11 @@ def fit_model(
     roles = Roles.assign(spectra, outputs, inputs, loads)
     if sister is not None:
         _refuse_her_records(sister, spectra, roles)
-    return fit_method(spectra, roles, chosen, method, seed, frfs)
+    with one_blas_thread():
+        spectra, faults = screened(spectra, roles.responses)
+    model = fit_method(spectra, roles, chosen, method, seed, frfs)
+    left_out = "; ".join(f"{record}, where {fault}" for record, fault in faults.items())
+    return replace(model, choices={"left out": left_out, **model.choices}) if faults else model
 
 
 def _as_her_sister(sister: SensorModel, spectra: Spectra) -> tuple[Spectra, Method]:
@@ -116,8 +120,7 @@ def fit_method(
     seed: int,
     frfs: Spectra | None = None,
 ) -> SensorModel:
-    spectra, faults = screened(spectra, roles.responses)
-    left_out = "; ".join(f"{record}, where {fault}" for record, fault in faults.items())
+    """On records that have been screened."""
     history = History.of(spectra, roles)
     check_outputs_respond(history, spectra.source)
     has_phases = spectra.cross is not None and isinstance(method, Auto | Transmissibility)
@@ -126,8 +129,6 @@ def fit_method(
     else:
         check_groups(spectra)
         model = _learned_model(spectra, roles, history, method, name, seed, frfs)
-    if left_out:
-        model = replace(model, choices={"left out": left_out, **model.choices})
     SENSOR_FILE.to_stored(model)  # A diverged fit fails here, rather than when it is saved or used.
     return model
 

@@ -18,7 +18,7 @@ def to_db(psd: Floats) -> Floats:
 
 
 def to_psd(db: Floats) -> Floats:
-    return np.where(db > NO_POWER_DB, np.exp(db.astype(np.float64) * (np.log(10) / 10)), 0)
+    return np.where(db > NO_POWER_DB, np.exp(np.multiply(db, np.log(10) / 10, dtype=float)), 0)
 
 
 def bridged_db(psd: Floats, columns: Sequence[int]) -> tuple[Floats, Flags]:

@@ -5,9 +5,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from brackets import INPUTS, RATE_HZ
+from cluster import dask_cluster  # noqa: F401
 from in_time import counted
 
 import tiebeam
+from tiebeam.sensing.in_time import course
+from tiebeam.sensing.in_time.ahead import follow_ahead
 
 PREDICT = ("sense", "predict", "arm.tiebeam", "road.npz", "-o", "out.csv")
 
@@ -124,3 +127,30 @@ def test_a_life_without_a_lower_bound_is_called_unknown(cli, folder, tmp_path):
     assert "of 1e+06 microstrain" in outcome.out
     assert "Damage unknown" in outcome.out
     assert "The fatigue life at gauge is unknown" in (tmp_path / "p.html").read_text("utf-8")
+
+
+def test_processes_and_a_cluster_follow_the_same_windows(cli, folder, dask_cluster):  # noqa: F811
+    np.savez("lane", data=folder[::-1, :9], fs=RATE_HZ, channels=INPUTS, units=["g"] * 9)
+    command = *PREDICT, "lane.npz", "--window", 2, "--fatigue", "f.csv", "--sn-curve", 5, 1, 1e6
+
+    def tables(*place):
+        outcome = cli(*command, *place)
+        assert outcome.code == 0, outcome.err
+        return [pd.read_csv(name) for name in ("out-windows.csv", "out-rms.csv", "f.csv")]
+
+    here = tables()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(course, "WindowSums", None)  # so that only a worker can sum a window
+        for place in (("--jobs", 2), ("--scheduler", dask_cluster.address)):
+            for own, theirs in zip(here, tables(*place), strict=True):
+                pd.testing.assert_frame_equal(own, theirs, rtol=1e-5, atol=0)
+
+
+def test_a_record_that_the_workers_cannot_see_is_followed_here(sensor, folder, tmp_path):
+    np.savez("lane", data=folder[::-1, :9], fs=RATE_HZ, channels=INPUTS, units=["g"] * 9)
+    courses = sensor.predict(["road.npz", "lane.npz"]).courses
+    (tmp_path / "lane.npz").rename("hidden")
+    follow_ahead(courses.values())
+    (tmp_path / "hidden").rename("lane.npz")
+    (tmp_path / "road.npz").unlink()
+    assert [len(own.followed.predicted.segments) for own in courses.values()] == [12, 12]

@@ -8,8 +8,9 @@ from structures import INPUTS, LOADS, OUTPUTS, campaign, changed
 
 from tiebeam import DataError, FitError, SettingsError, TiebeamWarning
 from tiebeam.sensing.fit import fit_model
+from tiebeam.sensing.methods import ridge
 from tiebeam.sensing.methods.frf import _nonnegative_mix
-from tiebeam.sensing.methods.networks import sweep
+from tiebeam.sensing.methods.networks import chain
 from tiebeam.sensing.methods.networks.method import Networks
 from tiebeam.sensing.methods.table import METHODS
 from tiebeam.sensing.predict import predict_spectra
@@ -99,7 +100,8 @@ def test_held_out_values_never_see_their_own_outputs(method):
 def test_blocks_of_lines_give_the_same_model_as_one_pass(method, service, monkeypatch):
     whole = predict_spectra(fit_model(campaign(), OUTPUTS, method=method), service)
     monkeypatch.setattr(along_lines, "_VALUES_A_BLOCK", 1)
-    monkeypatch.setattr(sweep, "_VALUES_A_CALL", 30_000 if method == "auto" else 12_000)
+    monkeypatch.setattr(ridge, "_CACHED_VALUES", 1)
+    monkeypatch.setattr(chain, "runs_of", lambda _, lines: along_lines.runs_of(13, lines))
     pieces = predict_spectra(fit_model(campaign(), OUTPUTS, method=method), service)
     assert pieces.psd == pytest.approx(whole.psd, rel=5e-3)
     assert pieces.high == pytest.approx(whole.high, rel=5e-3)
@@ -172,3 +174,13 @@ def test_loads_left_among_the_inputs_are_pointed_out():
 def test_unusable_histories_are_refused(spectra, settings, error, words):
     with pytest.raises(error, match=words):
         fit_model(spectra, **{"outputs": OUTPUTS} | settings)
+
+
+def test_threads_give_the_same_model_as_one_core(service, monkeypatch):
+    monkeypatch.setattr(ridge, "_CACHED_VALUES", 1)
+    found = []
+    for cores in "13":
+        monkeypatch.setenv("OMP_NUM_THREADS", cores)
+        found.append(predict_spectra(fit_model(campaign(), OUTPUTS), service))
+    assert np.array_equal(found[0].psd, found[1].psd)
+    assert np.array_equal(found[0].high, found[1].high)

@@ -46,7 +46,7 @@ class PowerSum(Pooled):
         read, inner = knots.read, knots.inner
         shares = history.shares(read, records)
         known_db, wanted_db = (
-            db[read][:, records] for db in (history.readings.db, history.output_db)
+            db[read].compress(records, axis=1) for db in (history.readings.db, history.output_db)
         )
         typical_input_db = shares @ known_db
         known_db = known_db - typical_input_db
@@ -55,13 +55,14 @@ class PowerSum(Pooled):
         size = wanted * known.mean(axis=-1, keepdims=True)
         say = knots.binned(history.usable[read][:, records, None] / size).mT
         rows, count = knots.binned(known), known.shape[-1]
-        gram = knots.pooled(
-            np.stack([(rows.mT * s[:, None]) @ rows for s in say.swapaxes(0, 1)], 1)
-        )
-        moment = knots.pooled((say * knots.binned(wanted).mT) @ rows)[..., None]
+        sums = np.empty((*say.shape[:2], count, count))
+        for output, roots in enumerate(np.sqrt(say).swapaxes(0, 1)):
+            weighted = rows * roots[..., None]
+            np.matmul(weighted.mT, weighted, out=sums[:, output])
+        gram, moment = knots.pooled(sums), knots.pooled((say * knots.binned(wanted).mT) @ rows)
         # The penalty draws the weights toward a plain mean of the inputs.
         weights = np.linalg.solve(
-            gram + self.penalty * np.eye(count), moment + self.penalty / count
+            gram + self.penalty * np.eye(count), moment[..., None] + self.penalty / count
         )
         weights = knots.at_lines(weights[..., 0].mT).astype(np.float32)
         typical_output_db = shares[inner] @ (wanted_db[inner] - _sum_db(known[inner], weights))

@@ -83,18 +83,24 @@ class _Block:
         values = np.concatenate([features, history.output_db[read] - level_db], -1, dtype=float)
         count, weights = len(group), history.usable[read, None] * history.splits.astype(float)
         means = ((weights / weights.sum(axis=-1, keepdims=True)) @ values)[:, :, None]
-        moments = []
+        rows = values[pooled] * np.sqrt(history.usable[read][pooled, :, None], dtype=float)
+        mean_rows = means[pooled] * np.sqrt(weights[pooled].sum(axis=-1))[..., None, None]
+
+        def products(rows: Floats) -> Floats:
+            rows = knots.binned(rows)
+            return knots.pooled(rows[..., :count].mT @ rows)
+
+        # A split's centred sums are those of all records, less its fold's and less its mean's.
+        total = products(rows)
+        moments = np.empty((len(total), len(history.splits), *total.shape[1:]))
         for split, records in enumerate(history.splits):
-            centred = values[pooled].compress(records, axis=1)
-            centred -= means[pooled, split]
-            centred *= np.sqrt(weights[pooled, split].compress(records, axis=1))[..., None]
-            centred = knots.binned(centred)
-            moments.append(knots.pooled(centred[..., :count].mT @ centred))
+            removed = np.concatenate([rows[:, ~records], mean_rows[:, split]], axis=1)
+            np.subtract(total, products(removed), out=moments[:, split])
         uncentred = means.copy()
         uncentred[..., :count] += offsets[:, None, None]
         roughness = uncentred[inner] - smooth(uncentred, _MEAN_WIDTH, inner)
         at_lines = features[inner].copy(), level_db[inner], means[inner], roughness
-        return cls(knots, basis, group, *at_lines, np.stack(moments, axis=1))
+        return cls(knots, basis, group, *at_lines, moments)
 
     def slopes(self, values: dict[str, float], splits: slice) -> Floats:
         """(line, split, component, output)."""
