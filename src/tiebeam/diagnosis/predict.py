@@ -12,8 +12,14 @@ from tiebeam.diagnosis.baseline.model import changes_from
 from tiebeam.diagnosis.baseline.series import DAY_S, Series
 from tiebeam.diagnosis.faults.failed_readings import DeadSensor, Fault, describe_dead, list_dead
 from tiebeam.diagnosis.faults.frozen import frozen_in, repeated_in
-from tiebeam.diagnosis.inputs.columns import check_same_bands, select, warn_of_unused
+from tiebeam.diagnosis.inputs.columns import (
+    check_same_bands,
+    columns_by_key,
+    select,
+    warn_of_unused,
+)
 from tiebeam.diagnosis.inputs.log import Log
+from tiebeam.diagnosis.inputs.numbering import numberings_of
 from tiebeam.diagnosis.inputs.structures import structures_of
 from tiebeam.diagnosis.inputs.times import TimeAxis
 from tiebeam.diagnosis.model import DiagnosisModel
@@ -48,6 +54,7 @@ def diagnose_table(
     it is faster, and names no driving sensors.
     """
     check_same_bands(table, model.columns)
+    numberings_of([table], model.numberings)
     table = table if model.gauges is None else model.gauges.as_strain(table)
     warn_of_unused([table], model.columns + model.environment)
     work = _Work(model, table, log, as_of)
@@ -259,8 +266,7 @@ def _report_faults(
 ) -> tuple[DeadSensor, ...]:
     """A row without any verdict is an outage, and no fault of each of its sensors."""
     usable, columns = ~np.isnan(found.probabilities[:, 0]), model.sensors + model.environment
-    present = {channel.key for channel in table.channels}
-    is_absent = 2 * sum(sensor.key in present for sensor in model.sensors) < len(model.sensors)
+    is_absent = 2 * len(columns_by_key(table, model.sensors)) < len(model.sensors)
     if is_absent or not (usable.any() or has_states):
         missing = np.where(np.isnan(select(table, columns)), Fault.MISSING, found.faults)
         dead = describe_dead(list_dead(missing.astype(np.int8), columns), len(table))
