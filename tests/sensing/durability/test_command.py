@@ -9,6 +9,7 @@ from cluster import dask_cluster  # noqa: F401
 from in_time import counted
 
 import tiebeam
+from tiebeam.sensing.alignment import welch_settings
 from tiebeam.sensing.in_time import course
 from tiebeam.sensing.in_time.ahead import follow_ahead
 
@@ -131,7 +132,8 @@ def test_a_life_without_a_lower_bound_is_called_unknown(cli, folder, tmp_path):
 
 def test_processes_and_a_cluster_follow_the_same_windows(cli, folder, dask_cluster):  # noqa: F811
     np.savez("lane", data=folder[::-1, :9], fs=RATE_HZ, channels=INPUTS, units=["g"] * 9)
-    command = *PREDICT, "lane.npz", "--window", 2, "--fatigue", "f.csv", "--sn-curve", 5, 1, 1e6
+    options = "--window 2 --fatigue f.csv --sn-curve 5 1 1e6"
+    command = *PREDICT[:4], "lane.npz", *PREDICT[4:], *options.split()
 
     def tables(*place):
         outcome = cli(*command, *place)
@@ -146,9 +148,11 @@ def test_processes_and_a_cluster_follow_the_same_windows(cli, folder, dask_clust
                 pd.testing.assert_frame_equal(own, theirs, rtol=1e-5, atol=0)
 
 
+@pytest.mark.filterwarnings("ignore::tiebeam.TiebeamWarning")
 def test_a_record_that_the_workers_cannot_see_is_followed_here(sensor, folder, tmp_path):
     np.savez("lane", data=folder[::-1, :9], fs=RATE_HZ, channels=INPUTS, units=["g"] * 9)
-    courses = sensor.predict(["road.npz", "lane.npz"]).courses
+    welch = welch_settings(sensor.model_)
+    courses = sensor.predict(tiebeam.read_spectra(["road.npz", "lane.npz"], welch=welch)).courses
     (tmp_path / "lane.npz").rename("hidden")
     follow_ahead(courses.values())
     (tmp_path / "hidden").rename("lane.npz")
