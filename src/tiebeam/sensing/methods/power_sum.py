@@ -38,7 +38,7 @@ class PowerSum(Pooled):
     name = "power-sum"
 
     def values_a_line(self, history: History) -> int:
-        _, records, inputs = history.readings.db.shape
+        records, inputs = history.record_count, len(history.inputs)
         return 4 * inputs * max(records, inputs * len(history.outputs) // max(1, int(self.width)))
 
     def solve(self, history: History, lines: slice, records: Flags) -> PowerSumPredictor:

@@ -11,7 +11,7 @@ from tiebeam.nn.lanes import Carry, Lanes, Lines, Trained, Weights, train_chain
 from tiebeam.sensing.methods.components import leading_components
 from tiebeam.sensing.methods.line_features import FeatureView
 from tiebeam.sensing.training.history import History
-from tiebeam.spectral.arrays import Floats
+from tiebeam.spectral.arrays import Floats, Indices
 
 HIDDEN_UNITS = 16
 # Every call has this many, so one compiled loop serves tuning, training and any band.
@@ -33,8 +33,10 @@ def compile_loop(lanes: int, features: int, outputs: int, records: int) -> None:
     features = min(features, MOST_FEATURES) + 1
     shapes = (HIDDEN_UNITS + outputs, features), (outputs, HIDDEN_UNITS)
     prior = Weights(*(np.zeros((LINES_A_CALL, lanes, *shape), np.float32) for shape in shapes))
-    data = (pad_records(np.ones((LINES_A_CALL, *n, records))) for n in ([features], [outputs], []))
-    lines = Lines(*data, np.zeros(LINES_A_CALL, np.int32), prior)  # type: ignore[call-arg]
+    known, wanted, usable = (
+        pad_records(np.ones((LINES_A_CALL, *n, records))) for n in ([features], [outputs], [])
+    )
+    lines = Lines(known, wanted, usable, np.zeros(LINES_A_CALL, np.int32), prior)
     settings = Lanes(pad_records(np.ones((lanes, records))), *np.zeros(4, np.float32))
     train_chain(Carry.before_any_line(prior), lines, settings)
 
@@ -68,10 +70,9 @@ class Block(NamedTuple):
         targets = (history.output_db[lines] - view.level_db(lines)) / output_scale_db
         # Centring spares float32 a large offset. Each lane's bias undoes it exactly.
         centre = targets.mean(axis=1, keepdims=True)
-        features = np.concatenate([features, constant], axis=-1)
-        data = features.mT, (targets - centre).mT, history.usable[lines]
-        features, targets, usable = map(pad_records, data)
-        return cls(lines, features, targets, usable, centre, basis)
+        known = pad_records(np.concatenate([features, constant], axis=-1).mT)
+        wanted, usable = pad_records((targets - centre).mT), pad_records(history.usable[lines])
+        return cls(lines, known, wanted, usable, centre, basis)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +94,7 @@ class Sweep:
             prior = self._prior(block, rows)
             if carry is None:
                 carry, steps[0] = Carry.before_any_line(prior), self.first_steps
-            elif basis is not None:
+            elif basis is not None and block.basis is not None:
                 carry = carry.turned(basis.T @ block.basis)
             basis = block.basis
             lines = Lines(
@@ -102,7 +103,7 @@ class Sweep:
             carry, trained = train_chain(carry, lines, self.lanes)
             yield block, jax.tree.map(lambda a, n=count: np.asarray(a)[:n][::order], trained)
 
-    def _prior(self, block: Block, rows: Floats) -> Weights:
+    def _prior(self, block: Block, rows: Indices) -> Weights:
         first, readout = (p if len(p) == 1 else p[block.lines][rows] for p in self.prior)
         layers = first if block.basis is None else first @ block.basis, readout
         leading = LINES_A_CALL, len(self.lanes.records)
