@@ -160,7 +160,7 @@ def predict(
     with workers.start():
         service = read_for_model(fitted, data, None if fitted.uses_cross else False, reading)
         prediction = predict_spectra(fitted, service, dead, window)
-        needs_all = any([window, sn_curve, response_spectra, test_hours])
+        needs_all = any([sn_curve, response_spectra, test_hours])
         follow_ahead(c for c in prediction.courses.values() if needs_all or not c.is_stationary)
     margin_table = None if limits is None else find_margins(prediction, limits)
     answers = questions.answer(prediction)
@@ -193,6 +193,9 @@ def predict(
     _write_together(writers)
     sense_summary.say_prediction(prediction, fitted, margin_table)
     say_answers(answers)
+    is_judged = any(found is not None for found in (margin_table, *vars(answers).values()))
+    if is_judged and (note := prediction.assumption_note()):
+        say(note)
     prediction.warn_of_findings()
     say(f"Wrote {', '.join(str(path) for path in [*named, time_history] if path)}.")
     judged = [t for t in (margin_table, answers.fatigue) if t is not None and "verdict" in t]

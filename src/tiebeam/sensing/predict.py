@@ -13,6 +13,7 @@ from tiebeam.sensing.alignment import on_model_channels, on_model_lines
 from tiebeam.sensing.checks.findings import Sensors
 from tiebeam.sensing.checks.new_records import Inspector, Verdict
 from tiebeam.sensing.checks.zero_lines import ZeroLines
+from tiebeam.sensing.in_time.ahead import follow_ahead
 from tiebeam.sensing.in_time.course import Course, window_for
 from tiebeam.sensing.in_time.filters import filters_of
 from tiebeam.sensing.loads.estimate import REACH_90
@@ -93,6 +94,8 @@ def predict_spectra(
         high = np.where(unknown, np.maximum(to_psd(guess_db + _OPEN_DB), high), high)
     by_name = dict(zip(spectra.records, verdicts, strict=True))
     courses = _courses(whole, lines, spectra, readings, verdicts, psd, window_s)
+    if window_s is not None:
+        follow_ahead(courses.values())
     return Prediction(
         psd=psd,
         low=low,
