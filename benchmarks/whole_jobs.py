@@ -147,7 +147,8 @@ def million_rows(folder):
 
 def service_error_db(folder):
     service = tiebeam.simulate_shell(runs=15, seed=1, loads=False)
-    return tiebeam.load(folder / "m").predict(service).scores().rms_db
+    with warnings.catch_warnings(action="ignore", category=tiebeam.TiebeamWarning):
+        return tiebeam.load(folder / "m").predict(service).scores().rms_db
 
 
 def published_claim(folder):

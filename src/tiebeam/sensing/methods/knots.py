@@ -13,6 +13,8 @@ import numpy as np
 from tiebeam.spectral.along_lines import smooth, with_neighbours
 from tiebeam.spectral.arrays import Floats
 
+_FEWEST_KNOTS = 24  # the lines beyond the outer knots get no values of their own
+
 
 @dataclass(frozen=True, eq=False)
 class Knots:
@@ -24,7 +26,7 @@ class Knots:
 
     @classmethod
     def around(cls, lines: slice, width: float, line_count: int) -> Self:
-        stride = max(1, int(width))
+        stride = max(1, min(int(width), line_count // _FEWEST_KNOTS))
         # Binning and interpolation do a part of the smoothing.
         rest = math.sqrt(width**2 - (stride**2 - 1) / 4) / stride
         bin_count, middle = math.ceil(line_count / stride), (stride - 1) / 2
