@@ -86,7 +86,7 @@ class Relations:
             cross = PooledCross.fit(known, known.splits[0], kept)
         db, count = history.readings.db, len(history.inputs)
         channel_model = ChannelModel.fit([db, history.output_db], history.usable, history.splits[0])
-        levels = np.median((db - channel_model.mean_db[:, None, :count]).mean(axis=-1), axis=0)
+        levels = np.median(db.mean(-1) - channel_model.mean_db[:, None, :count].mean(-1), axis=0)
         level_range_db = float(levels.min()), float(levels.max())
         level_limits = None
         cross_limits = Limits.assumed(count, _LEAST_MISFIT["phases"])

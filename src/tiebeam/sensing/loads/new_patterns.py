@@ -20,7 +20,7 @@ def new_pattern_error_db(history: History) -> Floats | None:
     readings, predicted_db = history.readings, np.empty_like(history.output_db)
     for held in (fold == n for n in np.unique(fold)):
         if readings.cross is None:
-            mix = PatternMix(PatternMix.means(history)[:, np.unique(history.pattern[~held])], 0)
+            mix = PatternMix(PatternMix.means(history, np.unique(history.pattern[~held])), 0)
             found = [
                 mix.estimate(db, inputs, len(inputs)) for db in readings.db.swapaxes(0, 1)[held]
             ]

@@ -1,5 +1,6 @@
 """A record's PSDs as a sum of the history's load patterns, as uncorrelated loads make them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -31,23 +32,24 @@ class PatternMix:
     usual_gap_db: float  # from a past record to the nearest pattern that others showed
 
     @staticmethod
-    def means(history: History) -> Floats:
+    def means(history: History, patterns: Iterable[int]) -> Floats:
         """(line, pattern, channel)."""
-        db = np.concatenate([history.readings.db, history.output_db], axis=-1)
-        members = (history.pattern == n for n in range(history.pattern_count))
-        return np.stack([db[:, records].mean(axis=1) for records in members], axis=1)
+        parts, members = (history.readings.db, history.output_db), history.pattern
+        return np.stack(
+            [np.hstack([db[:, members == n].mean(axis=1) for db in parts]) for n in patterns], 1
+        )
 
     @classmethod
     def fit(cls, history: History) -> tuple[Self, list[int]]:
         """The mix, and which of the history's patterns it keeps: the most unlike each other."""
-        means, pattern, inputs = cls.means(history), history.pattern, len(history.inputs)
-        shapes = outlines(sketch(means[..., :inputs]))
+        pattern, own_shapes = history.pattern, outlines(sketch(history.readings.db))
+        shapes = np.stack([own_shapes[pattern == n].mean(axis=0) for n in np.unique(pattern)])
         kept = [0]
         while len(kept) < min(_MOST_PATTERNS, len(shapes)):
             nearest = gaps_db(shapes, shapes[kept]).min(axis=1)
             nearest[kept] = -1
             kept.append(int(nearest.argmax()))
-        gaps = gaps_db(outlines(sketch(history.readings.db)), shapes[kept])
+        gaps = gaps_db(own_shapes, shapes[kept])
         for record, own in zip(*np.nonzero(pattern[:, None] == kept), strict=True):
             # Take the record's own group out of its pattern's mean.
             share = np.mean(history.group[pattern == kept[own]] != history.group[record])
@@ -55,7 +57,7 @@ class PatternMix:
         usual = _ASSUMED_GAP_DB
         if len(set(history.group[history.is_measured])) >= MIN_GROUPS:
             usual = float(np.median(gaps.min(axis=1)[history.is_measured]))
-        return cls(means[:, kept], max(usual, 1e-3)), kept
+        return cls(cls.means(history, kept), max(usual, 1e-3)), kept
 
     def take_lines(self, lines: slice | Indices) -> Self:
         return replace(self, db=self.db[lines])

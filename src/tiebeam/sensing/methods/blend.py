@@ -80,19 +80,21 @@ def blend(history: History, fits: Mapping[str, Fit], keep: Collection[str] = ())
     def members_db(lines: slice) -> Floats:
         return _leashed([fits[name].held_out_db[lines] for name in names])
 
-    runs = list(blocks(history.line_count, history.output_db[0].size * len(names)))
-    by_fold = []
+    # Scoring holds four copies of a block, at the moment when the fit's memory is highest.
+    runs = list(blocks(history.line_count, 4 * history.output_db[0].size * len(names)))
+    shape = len(history.splits) - 1, len(history.outputs), len(names), len(names)
+    moments = np.empty((history.line_count, *shape))  # (line, fold, output, member, member)
     for lines in runs:
         errors = history.errors_db(np.moveaxis(members_db(lines), -1, 0), lines).transpose(
             1, 3, 0, 2
         )
         held_out = [errors[..., ~records] for records in history.splits[1:]]
-        by_fold.append(np.stack([part @ part.mT for part in held_out], axis=1))
-    moments = np.concatenate(by_fold).astype(np.float64)  # (line, fold, output, member, member)
+        moments[lines] = np.stack([part @ part.mT for part in held_out], axis=1)
 
     def validate(moments: Floats, width: float) -> tuple[float, float, Floats]:
         # A fold is scored with weights from the other folds, or its error would flatter them.
-        weights = _pooled_weights(moments.sum(axis=1, keepdims=True) - moments, width)
+        total = moments.sum(axis=1)
+        weights = np.stack([_pooled_weights(total - m, width) for m in moments.swapaxes(0, 1)], 1)
         return float((weights[..., None, :] @ moments @ weights[..., None]).sum()), width, weights
 
     _, width, fold_weights = min((validate(moments, w) for w in _WIDTHS), key=lambda v: v[0])
@@ -100,8 +102,8 @@ def blend(history: History, fits: Mapping[str, Fit], keep: Collection[str] = ())
     kept = [
         n for n, name in enumerate(names) if n == 0 or name in keep or shares[n] >= _LEAST_SHARE
     ]
-    names, moments = [names[n] for n in kept], moments[..., kept, :][..., kept]
     if len(kept) < len(shares):
+        names, moments = [names[n] for n in kept], moments[..., np.c_[kept], kept]
         _, _, fold_weights = validate(moments, width)
     weights = _pooled_weights(moments.sum(axis=1), width)
 

@@ -13,7 +13,7 @@ import numpy as np
 from tiebeam.spectral.along_lines import smooth, with_neighbours
 from tiebeam.spectral.arrays import Floats
 
-_FEWEST_KNOTS = 24  # the lines beyond the outer knots get no values of their own
+_FEWEST_KNOTS = 64  # the lines beyond the outer knots get no values of their own
 
 
 @dataclass(frozen=True, eq=False)

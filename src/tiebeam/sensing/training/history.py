@@ -11,13 +11,15 @@ from tiebeam.data.spectra import Spectra
 from tiebeam.errors import DataError
 from tiebeam.sensing.results.scores import WORST_ERROR_DB
 from tiebeam.sensing.training.folds import FOLDS
-from tiebeam.sensing.training.load_patterns import find_patterns
+from tiebeam.sensing.training.load_patterns import find_patterns, sketch
 from tiebeam.sensing.training.roles import Roles
+from tiebeam.spectral.along_lines import runs_of
 from tiebeam.spectral.arrays import Complexes, Flags, Floats, Indices
 from tiebeam.spectral.decibels import bridged_db
 
 # Small rather than zero, so that a line without any usable record still has a mean.
 _UNUSABLE = 1e-6
+_SCORED_LINES = 256  # at a time, to bound memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +104,8 @@ class History:
     @cached_property
     def pattern(self) -> Indices:
         """(record,): shared by runs under the same pattern of loads."""
-        return find_patterns(np.concatenate([self.readings.db, self.output_db], -1), self.group)
+        sketches = [sketch(db) for db in (self.readings.db, self.output_db)]
+        return find_patterns(np.concatenate(sketches, axis=-1), self.group)
 
     @property
     def pattern_count(self) -> int:
@@ -135,9 +138,12 @@ class History:
 
     def rms_error_db(self, predicted_db: Floats) -> Floats:
         """(output,)."""
-        squares = np.square(self.errors_db(predicted_db)).sum(axis=(0, 1), dtype=np.float64)
-        errors: Floats = np.sqrt(squares / self.scored().sum(axis=(0, 1), dtype=np.float64))
-        return errors
+        squares, counts = np.zeros((2, len(self.outputs)))
+        for lines in runs_of(_SCORED_LINES, self.line_count):
+            errors = self.errors_db(predicted_db[lines], lines)
+            squares += np.square(errors).sum(axis=(0, 1), dtype=np.float64)
+            counts += self.scored(lines).sum(axis=(0, 1), dtype=np.float64)
+        return np.asarray(np.sqrt(squares / counts))
 
 
 def check_history(spectra: Spectra, columns: Sequence[int]) -> None:

@@ -16,7 +16,8 @@ _OTHER_PATTERN_DB = 4.0  # how far off another pattern would be, where the histo
 
 def sketch(db: Floats) -> Floats:
     """(line, record, channel) at a sample of the lines, with less of their scatter."""
-    return smooth(db, _SCATTER_LINES)[:: -(-len(db) // _MOST_LINES)].astype(np.float64)
+    lines = range(0, len(db), -(-len(db) // _MOST_LINES))
+    return np.concatenate([smooth(db, _SCATTER_LINES, slice(n, n + 1)) for n in lines], dtype=float)
 
 
 def outlines(sketch_db: Floats) -> Floats:
@@ -32,13 +33,13 @@ def gaps_db(rows: Floats, others: Floats) -> Floats:
     return gaps
 
 
-def find_patterns(db: Floats, group: Indices) -> Indices:
+def find_patterns(sketch_db: Floats, group: Indices) -> Indices:
     """Each record's pattern, numbered in the order of the groups. No group is split."""
     from scipy.cluster.hierarchy import linkage, to_tree
 
-    shapes, pattern = outlines(sketch(db)), np.arange(group.max() + 1)
+    shapes, pattern = outlines(sketch_db), np.arange(group.max() + 1)
     # One channel has no ratios, so nothing shows that its runs are alike.
-    if len(pattern) == 1 or db.shape[-1] == 1:
+    if len(pattern) == 1 or sketch_db.shape[-1] == 1:
         return group
     means = np.stack([shapes[group == n].mean(axis=0) for n in pattern])
     gaps = gaps_db(means, means)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
-from threading import Event
+from threading import Event, Lock
 
 import numpy as np
 
@@ -147,7 +147,7 @@ class Chains:
         history, priors, cancelled = self.history, self._priors, Event()
         lanes = Lanes(self._records, *np.array([decay, pull, _RATE, self.transfer], np.float32))
         visited = np.r_[tuple(runs)]
-        misses = np.empty((len(priors), len(visited), *history.output_db[0].shape), np.float32)
+        misses, adding = np.zeros((len(visited), *history.output_db[0].shape), np.float32), Lock()
 
         def blocks(runs: list[slice]) -> Iterator[Block]:
             return (block_of(run) for run in runs if not cancelled.is_set())
@@ -158,14 +158,15 @@ class Chains:
             for block, trained in sweep.run(blocks(runs[::-1] if direction else runs)):
                 errors = trained.errors - self._lane_means(block, trained.errors)
                 rows = np.searchsorted(visited, np.r_[block.lines])
-                misses[direction, rows] = own_fold(history, errors[:, self.seeds :].mT)
+                with adding:  # two terms give the same sum in either order
+                    misses[rows] += own_fold(history, errors[:, self.seeds :].mT)
                 if keep is not None:
                     keep(direction, block, trained)
 
         # Without transfer no line waits for another, so every block can have a core.
         pieces = [runs] if self.transfer else [[run] for run in runs]
         in_threads(follow, [(n, piece) for n in range(len(priors)) for piece in pieces], cancelled)
-        held_out_db: Floats = (
-            history.output_db[visited] + misses.mean(axis=0) * self.output_scale_db
-        )
-        return held_out_db
+        misses *= self.output_scale_db / len(priors)
+        for run in runs:
+            misses[np.searchsorted(visited, np.r_[run])] += history.output_db[run]
+        return misses

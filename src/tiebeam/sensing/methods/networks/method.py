@@ -80,8 +80,12 @@ class Networks(Method):
 
         view = features.of(history.readings.db)
         if sister is None:
-            above_level_db = history.output_db - view.level_db(slice(0, history.line_count))
-            scale_db = np.sqrt(np.maximum(above_level_db.var(axis=1).mean(axis=0), 0.01))
+            variances = by_blocks(
+                lambda lines: (history.output_db[lines] - view.level_db(lines)).var(axis=1),
+                history.line_count,
+                history.readings.db[0].size,
+            )
+            scale_db = np.sqrt(np.maximum(variances.mean(axis=0), 0.01))
         else:
             scale_db = sister.output_scale_db
         chains = Chains(
