@@ -24,7 +24,7 @@ def test_pooling_damps_a_wave_as_a_gaussian_of_that_width_does(width):
 
 
 @pytest.mark.parametrize("width", [0.0, 0.5, 2.0, 8.0, 64.0])
-@pytest.mark.parametrize("lines", [1, 2, 37])
+@pytest.mark.parametrize("lines", [1, 2, 137])
 def test_any_blocks_give_the_same_values_and_keep_a_constant(width, lines):
     values = np.random.default_rng(0).normal(size=lines)
     assert pooled(values, width, 5) == pytest.approx(pooled(values, width, lines))
