@@ -9,6 +9,7 @@ from tiebeam.data.channel import name_key
 from tiebeam.data.spectra import Spectra
 from tiebeam.errors import DataError, SettingsError, list_names
 from tiebeam.option_names import option
+from tiebeam.parallel.threads import one_blas_thread
 from tiebeam.progress import task
 from tiebeam.sensing.alignment import on_model_channels, on_model_lines
 from tiebeam.sensing.checks.past_phases import check_outputs_respond
@@ -63,7 +64,11 @@ def fit_model(
     roles = Roles.assign(spectra, outputs, inputs, loads)
     if sister is not None:
         _refuse_her_records(sister, spectra, roles)
-    return fit_method(spectra, roles, chosen, method, seed, frfs)
+    with one_blas_thread():
+        spectra, faults = screened(spectra, roles.responses)
+    model = fit_method(spectra, roles, chosen, method, seed, frfs)
+    left_out = "; ".join(f"{record}, where {fault}" for record, fault in faults.items())
+    return replace(model, choices={"left out": left_out, **model.choices}) if faults else model
 
 
 def _as_her_sister(sister: SensorModel, spectra: Spectra) -> tuple[Spectra, Method]:
@@ -106,6 +111,7 @@ def _sister_channels(
     return hers
 
 
+@one_blas_thread()
 def fit_method(
     spectra: Spectra,
     roles: Roles,
@@ -114,8 +120,7 @@ def fit_method(
     seed: int,
     frfs: Spectra | None = None,
 ) -> SensorModel:
-    spectra, faults = screened(spectra, roles.responses)
-    left_out = "; ".join(f"{record}, where {fault}" for record, fault in faults.items())
+    """On records that have been screened."""
     history = History.of(spectra, roles)
     check_outputs_respond(history, spectra.source)
     has_phases = spectra.cross is not None and isinstance(method, Auto | Transmissibility)
@@ -124,8 +129,6 @@ def fit_method(
     else:
         check_groups(spectra)
         model = _learned_model(spectra, roles, history, method, name, seed, frfs)
-    if left_out:
-        model = replace(model, choices={"left out": left_out, **model.choices})
     SENSOR_FILE.to_stored(model)  # A diverged fit fails here, rather than when it is saved or used.
     return model
 
