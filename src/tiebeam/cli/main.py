@@ -1,6 +1,7 @@
 """The `tiebeam` command: its tree of commands, and how errors reach the user."""
 
 import atexit
+import gc
 import io
 import os
 import signal
@@ -22,6 +23,7 @@ from tiebeam.version import __version__
 
 USER_MISTAKE = 2
 INTERRUPTED = 130
+_OBJECTS_A_COLLECTION = 20_000
 # Each unwinds as Ctrl-C does, so that partial outputs are removed.
 _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 
@@ -86,6 +88,9 @@ def main() -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the terminal can't show must not cost the user the result.
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Imports make many objects and no garbage. Searching them costs half a second in a fit.
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
+    atexit.register(gc.freeze)
     # Registered before any library's handler, so that it runs after them all.
     atexit.register(leave := _Leave())
     try:
