@@ -21,7 +21,7 @@ from in_time import counted, displacement, gaussian
 warnings.simplefilter("ignore", tiebeam.TiebeamWarning)
 
 SEEDS = range(740, 744)  # the tests use others, and nothing is tuned on these
-FATIGUE_SEEDS, TEST_LEVEL_SEEDS = range(710, 714), range(730, 734)
+FATIGUE_SEEDS, TEST_LEVEL_SEEDS = range(750, 754), range(760, 764)
 SLOPES = (4, 6, 8)
 STRETCHES = ((6, 15), (6, 6), (6, 3), (6, 2), (6, 1), (2, 3), (0.25, 15), (0.25, 6), (0.1, 6))
 GRAVITY = 9.80665

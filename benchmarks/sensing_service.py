@@ -17,7 +17,7 @@ from brackets import INPUTS, OUTPUTS, WELCH, Bracket, by_hand, spectra
 
 warnings.simplefilter("ignore", tiebeam.TiebeamWarning)
 
-SEEDS = range(720, 726)  # the tests use others, and nothing is tuned on these
+SEEDS = range(820, 826)  # the tests use others, and nothing is tuned on these
 CASES = ("uncorrelated", "correlated", "rotating", "new place", "tone")
 HEADINGS = ["By hand", "RMS dB", "In band", "Half width", "Flagged", "Sensor blamed"]
 

@@ -81,7 +81,8 @@ class RecordBlender:
             reach_db = np.maximum(reach_db, stray_db)
             if bands is None:
                 peaks = _rank_peaks(filters.over_the_sizes(cross))
-                reach_db = np.maximum(reach_db, peak_reach_db(peaks / LEAST_PEAK))
+                # Twice, as most of such a load can pass for a known one.
+                reach_db = np.maximum(reach_db, 2 * peak_reach_db(peaks / LEAST_PEAK))
             if verdict.mirrored and linear is not None:
                 apart_db = filters.estimate(cross.conj()).db - linear.db
                 reach_db = np.hypot(reach_db, verdict.mirrored * apart_db)
