@@ -60,15 +60,17 @@ def test_sources_and_structures_give_the_same_models_on_any_workers(
             assert np.allclose(probabilities(), alone, atol=1e-4)
 
 
-def test_a_match_that_fits_as_well_as_its_mirror_image_is_no_certainty():
+def test_a_match_that_can_only_be_guessed_is_unfamiliar_until_labels_settle_it():
     # Two clusters on either side of a line, which the target has turned by a right angle.
     rng, labels = np.random.default_rng(0), np.arange(400) % 4 + 1
     centres = np.array([[0, 0, 0], [-6, 0, 0], [6, 0, 0], [0, 2, 0], [0, -2, 0]])
     source, target = centres[labels] + 0.3 * rng.normal(size=(2, 400, 3))
     target = target[:, [0, 2, 1]]
-    found = DamageClassifier(**QUICK).fit(source, labels, X_target=target).predict_proba(target)
-    assert found[labels == 1, 0].mean() > 0.9
-    assert 0.15 < found[labels == 3, 2].mean() < 0.85
+    classifier = DamageClassifier(**QUICK).fit(source, labels, X_target=target)
+    assert classifier.diagnose(target).unfamiliar.all()
+    classifier.fit(source, labels, X_target=target, X_labelled=target[:12], y_labelled=labels[:12])
+    assert classifier.diagnose(target).unfamiliar.mean() < 0.05
+    assert classifier.score(target, labels) > 0.95
 
 
 def test_sources_may_differ_in_their_classes_columns_and_spelling(target):

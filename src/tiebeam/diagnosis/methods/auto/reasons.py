@@ -11,14 +11,15 @@ from tiebeam.diagnosis.results.account import Account
 from tiebeam.errors import list_names
 
 NO_TARGET = "No readings of a target were given, so the networks learned from the source alone."
-_REMEDY = "If you have readings known to be healthy, give them to a new fit."
 FAR_FROM_SOURCE = (
-    "The target reads far from every class of the source, so an offset can't be told from damage, "
-    f"and all verdicts may be wrong. Check the units. {_REMEDY}"
+    "The target reads far from every class of the source, so a shift can't be told from a change "
+    "of class, and all verdicts may be wrong. Check the units. If you have readings known to be "
+    "healthy, or a few with labels, give them to a new fit."
 )
 FEW_HEALTHY = (
     "Under a third of the target's rows look healthy, so little anchors the shift. Damage may be "
-    f"worse than its class says, and a row called healthy may be damaged. {_REMEDY}"
+    "worse than its class says, and a row called healthy may be damaged. If you have readings "
+    "known to be healthy, give them to a new fit."
 )
 _FAR = 2.0  # deviations of the source
 _ABSENT = 0.02
@@ -49,9 +50,8 @@ def account(
         )
     if known := np.count_nonzero(problem.known_classes >= 0):
         sentences.append(f"The {known} rows whose class was given fix where those classes lie.")
-    is_unanchored = problem.classes.has_healthy and not (problem.known_classes == 0).any()
-    is_adrift = is_unanchored and best.gap > _FAR
-    has_few = is_unanchored and shares[0] < 1 / 3
+    is_adrift = best.gap > _FAR and not known
+    has_few = problem.classes.has_healthy and shares[0] < 1 / 3 and 0 not in problem.known_classes
     return Account(
         alignment,
         weight,
