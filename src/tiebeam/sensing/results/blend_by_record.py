@@ -81,8 +81,8 @@ class RecordBlender:
             reach_db = np.maximum(reach_db, stray_db)
             if bands is None:
                 peaks = _rank_peaks(filters.over_the_sizes(cross))
-                # Twice, as most of such a load can pass for a known one.
-                reach_db = np.maximum(reach_db, 2 * peak_reach_db(peaks / LEAST_PEAK))
+                # More than it shows, as most of such a load can pass for a known one.
+                reach_db = np.maximum(reach_db, 1.5 * peak_reach_db(peaks / LEAST_PEAK))
             if verdict.mirrored and linear is not None:
                 apart_db = filters.estimate(cross.conj()).db - linear.db
                 reach_db = np.hypot(reach_db, verdict.mirrored * apart_db)
