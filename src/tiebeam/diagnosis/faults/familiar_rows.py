@@ -26,6 +26,7 @@ _MOST_ROWS, _MOST_CENTRES, _ROWS_A_CENTRE, _MOST_FACTORS = 1500, 40, 12, 16
 _LEAST_SPREAD = 0.02
 # Squared distances up to this multiple of the 99th percentile of held-out rows are familiar.
 _MARGIN = 2.0
+NO_WEIGHT = 1e-6  # of a table that is familiar, but should fill no gap
 
 
 class Judged(NamedTuple):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tiebeam.diagnosis.arrays import Floats, Integers, Mask, principal_axes
+from tiebeam.diagnosis.faults.familiar_rows import NO_WEIGHT
 from tiebeam.diagnosis.faults.lone_sensors import falls_without
 from tiebeam.diagnosis.rows.model import RowModel
 
@@ -26,7 +27,9 @@ class KnownDamage:
         centres = model.familiar.centres
         is_damage = model.ensemble.probabilities(centres).argmax(axis=1) > 0
         changes = centres + model.centre / model.scale
-        damage, healthy = changes[is_damage], changes[~is_damage]
+        # The source before its move is familiar too, but its damage can pass for a healthy target.
+        is_moved = model.familiar.log_weights > np.log(NO_WEIGHT)
+        damage, healthy = changes[is_damage], changes[~is_damage & is_moved]
         largest = float(np.sqrt((changes**2).mean(axis=1)).max())
         if len(healthy) > 1 and changes.shape[1] > 2:
             load = principal_axes(healthy)[1][:, :1]

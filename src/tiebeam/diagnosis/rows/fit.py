@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from tiebeam.diagnosis.arrays import Floats, at_most, principal_axes
-from tiebeam.diagnosis.faults.familiar_rows import FamiliarRows
+from tiebeam.diagnosis.faults.familiar_rows import NO_WEIGHT, FamiliarRows
 from tiebeam.diagnosis.faults.row_classifier import DamageExamples
 from tiebeam.diagnosis.inputs.classes import Classes
 from tiebeam.diagnosis.inputs.condition_removal import remove_environment
@@ -90,7 +90,7 @@ def _familiar(problem: Problem, plan: Plan, rng: np.random.Generator) -> Familia
     # structure doesn't borrow the source's damage.
     tables = [(plan.moved, 0.1), (problem.all_target, 0.9)]
     if plan.moved is not problem.source:
-        tables.append((problem.source, 1e-6))
+        tables.append((problem.source, NO_WEIGHT))
     return FamiliarRows.fit([table for table in tables if len(table[0])], rng)
 
 

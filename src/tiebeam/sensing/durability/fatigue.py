@@ -9,7 +9,7 @@ import numpy as np
 from tiebeam.data.channel import Channel, find_channels
 from tiebeam.data.units import convert, is_convertible, is_same_unit, signal_unit
 from tiebeam.errors import DataError, SettingsError, check_type, list_names, warn
-from tiebeam.option_names import on_command_line
+from tiebeam.option_names import on_command_line, option
 from tiebeam.sensing.durability.mission import (
     MISSION,
     SECONDS_AN_HOUR,
@@ -164,7 +164,7 @@ def curve_amplitudes(
         )
     units = list(dict.fromkeys(unit for n in chosen if (unit := signals[n].unit)))
     if curve.unit is None and not all(is_same_unit(units[0], unit) for unit in units):
-        how = "with --sn-unit" if on_command_line() else "as the SnCurve's `unit`"
+        how = f"with {option('sn-unit')}" if on_command_line() else "as the SnCurve's `unit`"
         raise SettingsError(
             f"The S-N curve's amplitude could be in any of {list_names(units)}. Say which, {how}."
         )
