@@ -78,6 +78,7 @@ CASES = {
         ""
         ""
         ""
+        ""
         "próbka,a,b\nP1,1.5,20\nP2,2.25,31\nP3,3.5,27\nP4,1.75,24\nNajwiększa,3.5,31\nNajmniejsza,1.5,20\n",
         "summary",
         0,

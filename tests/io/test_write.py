@@ -143,6 +143,12 @@ def test_text_tables_hold_what_pandas_writes(tmp_path_factory, suffix, separator
         pd.testing.assert_frame_equal(found, expected, check_exact=True)
 
 
+def test_an_array_may_be_named_as_its_unit(tmp_path):
+    samples = np.random.default_rng(0).normal(size=(99, 2))
+    np.savez(tmp_path / "r.npz", data=samples, names=["ksi", "b"], units=["ksi", "g"], fs=100.0)
+    assert [own.unit for own in read_recordings(tmp_path / "r.npz")[0].channels] == ["ksi", "g"]
+
+
 def test_an_unknown_suffix_is_refused(tmp_path):
     with pytest.raises(SettingsError, match=r"End its name in \.csv"):
         write_table(pd.DataFrame({"a": [1]}), tmp_path / "t.uff")

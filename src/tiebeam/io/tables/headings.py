@@ -45,7 +45,9 @@ _NO_UNIT = {"", "-", "–", "none", "n/a"}
 _LONGEST_HEADING = 300
 
 
-def parse_headings(headings: Sequence[str], units: Sequence[str] = ()) -> list[Channel]:
+def parse_headings(
+    headings: Sequence[str], units: Sequence[str] = (), is_row: bool = True
+) -> list[Channel]:
     """Names and units, from the header and from the row of units if there is one."""
     channels = [Channel.parse(tidy(h).translate(_FULL_WIDTH_BRACKETS)) for h in headings]
     rounded = {
@@ -68,7 +70,7 @@ def parse_headings(headings: Sequence[str], units: Sequence[str] = ()) -> list[C
             channels[position] = Channel(channels[position].name, channel.unit)
     # A heading that is merged down over the row of units stands in both rows.
     pairs = zip(units, headings, strict=False)
-    stated = [None if unit == heading else bare_unit(unit) for unit, heading in pairs]
+    stated = [None if is_row and unit == name else bare_unit(unit) for unit, name in pairs]
     stated += [None] * len(channels)
     return [Channel(c.name, bare_unit(c.unit or "") or stated[n]) for n, c in enumerate(channels)]
 
