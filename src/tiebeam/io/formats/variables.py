@@ -138,7 +138,7 @@ def _table(
         if len(set(units)) == 1
         else units
     )
-    channels = parse_headings([*headings, *keys], units, is_row=False)
+    channels = parse_headings([*headings, *keys], units)
     return Table(source, channels, columns, np.arange(length) + 1, sample_rate_hz=rate_hz)
 
 
@@ -180,9 +180,7 @@ def _stacked_spectra(scope: Scope, psd: NDArray[Any], name: str, path: Path) -> 
             f"{source} holds '{name}' with the shape {psd.shape}. To be read as PSDs by record, "
             "line and channel, it needs `frequency_hz` and `channels` of those sizes beside it."
         )
-    channels = tuple(
-        parse_headings(names, units * len(names) if len(units) == 1 else units, is_row=False)
-    )
+    channels = tuple(parse_headings(names, units * len(names) if len(units) == 1 else units))
     records, groups = (
         tuple(keys.get(role, scope.texts((f"{role}s",)))) for role in (Role.RECORD, Role.GROUP)
     )

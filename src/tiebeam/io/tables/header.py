@@ -74,7 +74,7 @@ def find_header(head: Sequence[Row], source: str, options: ReadOptions, notes: l
         start = first
     elif details and numeric[1:] and not any(map(_DIGIT_FIRST.match, rows[details[0]])):
         raise _open_header(rows, [header, details[0]], source)
-    return parse_headings(names, units), start
+    return parse_headings(names, units, is_row=True), start
 
 
 def _header_row(

@@ -46,7 +46,7 @@ _LONGEST_HEADING = 300
 
 
 def parse_headings(
-    headings: Sequence[str], units: Sequence[str] = (), is_row: bool = True
+    headings: Sequence[str], units: Sequence[str] = (), is_row: bool = False
 ) -> list[Channel]:
     """Names and units, from the header and from the row of units if there is one."""
     channels = [Channel.parse(tidy(h).translate(_FULL_WIDTH_BRACKETS)) for h in headings]
