@@ -24,9 +24,8 @@ def new_layers(sizes: Sequence[int], rng: np.random.Generator) -> list[Layer]:
 def activations(layers: Sequence[Layer], rows: Any) -> Any:
     """Pass rows (row, input) through layers that each end in a ReLU."""
     for weights, biases in layers:
-        rows = rows @ weights
-        rows += biases
-        rows *= rows > 0
+        rows = rows @ weights + biases
+        rows = rows * (rows > 0)
     return rows
 
 

@@ -46,7 +46,8 @@ def in_threads(
     An error or Ctrl-C waits for the items that have begun, so a long one should watch `ended`.
     """
     items = list(items)
-    if (count := min(thread_count(), len(items))) < 2:
+    # Counting the cores imports joblib, which a single item can do without.
+    if len(items) < 2 or (count := min(thread_count(), len(items))) < 2:
         return [function(item) for item in items]
     context = copy_context()
     context.run(_in_thread.set, True)

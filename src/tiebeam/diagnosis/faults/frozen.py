@@ -6,7 +6,6 @@ import pandas as pd
 from tiebeam.data.observations import Observations
 from tiebeam.diagnosis.arrays import Floats, Integers, Mask
 from tiebeam.diagnosis.faults.lone_sensors import FEWEST_TO_TELL
-from tiebeam.parallel.threads import in_threads
 
 # The lengths of a working sensor's runs are taken to fall off geometrically past this quantile.
 _QUANTILE, _RISK_A_RUN = 0.99, 1e-9
@@ -65,7 +64,7 @@ def frozen_in(table: Observations, values: Floats) -> Mask:
     if table.times is not None and values.shape[1]:
         groups = [] if table.groups is None else [pd.factorize(table.groups)[0]]
         order = np.lexsort([pd.factorize(table.times, sort=True)[0], *groups])
-        ordered = np.array(in_threads(lambda column: column[order], values.T)).T
+        ordered = np.asfortranarray(values[order])
         frozen[order] = find_frozen(ordered, longest_runs(ordered))
     if values.shape[1] >= FEWEST_TO_TELL:  # a logger that is down writes one number for all
         frozen[(values == values[:, :1]).all(axis=1)] = True

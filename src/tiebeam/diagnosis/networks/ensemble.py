@@ -58,7 +58,7 @@ class Ensemble:
 
 
 def _hidden(layers: tuple[Layer, ...], inputs: np.ndarray) -> list[np.ndarray]:
-    """Each hidden layer's activations. Working in place halves the time of `nn.activations`."""
+    """Each hidden layer's activations. Unlike `nn.activations`, it can work in place."""
     found = [inputs]
     for weights, biases in layers[:-1]:
         sums = found[-1] @ weights

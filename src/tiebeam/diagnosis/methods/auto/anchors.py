@@ -20,11 +20,12 @@ def anchored(problem: Problem) -> Problem:
     counts = np.array([len(rows) for rows in given])
     offsets = np.array([rows.mean(axis=0) for rows in given])
     offsets -= [source[problem.labels == label].mean(axis=0) for label in labels]
-    values, axes = principal_axes(_thinned(target) - target.mean(axis=0))
+    sample = _thinned(target)
+    values, axes = principal_axes(sample - target.mean(axis=0))
 
     def beyond_chance(offset: Floats, count: int) -> Floats:
         """Its posterior mean. A few rows differ by chance most where the target varies most."""
-        along, errors = offset @ axes, values**2 / len(_thinned(target)) / count
+        along, errors = offset @ axes, values**2 / len(sample) / count
         totals = _PRIOR_VARIANCES + errors
         totals = totals[(along**2 / totals + np.log(totals)).sum(axis=1).argmin()]
         return np.asarray(offset - axes @ (along * errors / totals))
