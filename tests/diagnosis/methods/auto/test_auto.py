@@ -41,15 +41,50 @@ def test_auto_tells_healthy_rows_with_an_offset_from_the_few_damaged_ones(fit):
     assert (predicted[180:] != "healthy").all()
 
 
-@pytest.mark.filterwarnings("ignore::tiebeam.TiebeamWarning")
-@pytest.mark.parametrize(("way", "low", "high"), [(0.2, 0.95, 1), (0.5, 0.3, 0.7), (0.8, 0, 0.05)])
-def test_where_rivals_disagree_the_probabilities_show_it(way, low, high):
-    # Halfway between two classes of one shape, either is as likely by symmetry.
-    rng, labels, damage = np.random.default_rng(0), np.arange(600) % 2, np.array([3, 3, 0, 0])
+def healthy_probability(way, seed):
+    """Of a target that lies part of the way between two classes of one shape."""
+    rng, labels, damage = np.random.default_rng(seed), np.arange(600) % 2, np.array([3, 3, 0, 0])
     source = labels[:, None] * damage + 0.5 * rng.normal(size=(600, 4))
     target = way * damage + 0.5 * rng.normal(size=(200, 4))
-    healthy = DamageClassifier(**QUICK).fit(source, labels, X_target=target).predict_proba(target)
-    assert low <= np.median(healthy[:, 0]) <= high
+    classifier = DamageClassifier(**QUICK).fit(source, labels, X_target=target)
+    return np.median(classifier.predict_proba(target)[:, 0])
+
+
+@pytest.mark.filterwarnings("ignore::tiebeam.TiebeamWarning")
+def test_where_rivals_disagree_the_probabilities_show_it():
+    # Halfway, either class is as likely by symmetry, and a finite source tilts that by chance.
+    halfway = [healthy_probability(0.5, seed) for seed in range(5)]
+    assert 0.05 < min(halfway) <= max(halfway) < 0.95
+    assert 0.3 < np.mean(halfway) < 0.7
+    assert healthy_probability(0.2, 0) > 0.95
+    assert healthy_probability(0.8, 0) < 0.05
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_offset_onto_the_next_class_is_seen_through_by_the_shape_of_the_rows(seed):
+    # Each class is a straight stretch of a path that turns, so only healthy rows vary like these.
+    rng, turns = np.random.default_rng(seed), 3 * np.eye(8)[:3]
+
+    def rows(stage):
+        path = np.clip(stage[:, None] - np.arange(3), 0, 1) @ turns
+        return path + 0.4 * rng.normal(size=path.shape)
+
+    stage = np.linspace(0, 3, 900, endpoint=False)
+    source, target = rows(stage), rows(np.linspace(0, 1, 300)) + (turns[0] + turns[1]) / 2
+    target += np.append(np.zeros(3), rng.normal(size=5))
+    classifier = DamageClassifier(**QUICK).fit(source, stage.astype(int), X_target=target)
+    assert np.mean(classifier.predict(target) == 0) > 0.85
+
+
+@pytest.mark.filterwarnings("ignore::tiebeam.TiebeamWarning")
+@pytest.mark.parametrize("seed", range(4))
+def test_gauges_with_zero_errors_do_not_make_a_healthy_facade_surely_damaged(seed):
+    panel, facade = load_case_study("panel"), load_case_study("facade")
+    healthy = facade.take_rows(facade.labels == "undamaged").features
+    healthy = healthy + panel.features.std(axis=0) * np.random.default_rng(seed).normal(size=12)
+    classifier = DamageClassifier(**QUICK).fit(panel.features, panel.labels, X_target=healthy)
+    plausible = classifier.diagnose(healthy).to_frame()["plausible"]
+    assert plausible.str.contains("undamaged").mean() > 0.9
 
 
 def test_an_offset_along_gradual_damage_does_not_split_a_healthy_target():

@@ -4,7 +4,8 @@ import pytest
 from tiebeam.diagnosis.arrays import class_means
 from tiebeam.diagnosis.methods.auto.condense import Axes
 from tiebeam.diagnosis.methods.auto.mixture import ClassMixture
-from tiebeam.diagnosis.methods.auto.registration import Sample, Starts, register
+from tiebeam.diagnosis.methods.auto.registration import Sample, register
+from tiebeam.diagnosis.methods.auto.starts import Starts
 
 
 def test_registration_recovers_a_known_gain_offset_and_shares():
@@ -12,12 +13,11 @@ def test_registration_recovers_a_known_gain_offset_and_shares():
     centres, gain, offset = 1.5 * np.eye(3), np.array([1.3, 0.8, 1.0]), np.array([0.3, -0.2, 0.4])
     labels, truth = np.arange(3000) % 3, np.repeat([0, 1], [700, 300])
     source, target = (centres[y] + 0.3 * rng.normal(size=(len(y), 3)) for y in (labels, truth))
-    sample = Sample(
-        target * gain + offset, np.zeros((1000, 3)), np.zeros(1000, bool), np.ones(1000)
-    )
+    sample = Sample(target * gain + offset, np.full(1000, -1))
     right, swapped = np.eye(3)[truth], np.eye(3)[1 - truth]
-    starts = Starts(np.stack([right, swapped]), *np.zeros((3, 2), bool))
-    fit, evidence, _ = register(ClassMixture.fit(source, labels, 3, 1, rng), sample, starts)
+    starts = Starts(np.stack([right, swapped]), np.full(2, 0.1), *np.zeros((3, 2), bool))
+    mixture = ClassMixture.fit(source, labels, 3, 1, rng)
+    fit, evidence, _ = register(mixture, sample, np.ones(1000), starts)
     assert np.allclose(fit.shares[0], [0.7, 0.3, 0], atol=0.02)
     assert evidence[0] >= evidence[1] - 1e-3
     errors = abs(
@@ -25,6 +25,19 @@ def test_registration_recovers_a_known_gain_offset_and_shares():
     )
     assert errors[:2].max() < 0.1
     assert errors[2].max() < 0.5  # the absent class's place is a guess
+
+
+@pytest.mark.parametrize("first_bend", [0.08, 0.45])
+@pytest.mark.parametrize(("stray", "low", "high"), [(0, 0, 0.05), (0.3, 0.15, 0.6)])
+def test_registration_learns_how_far_the_classes_move_apart(first_bend, stray, low, high):
+    rng, labels = np.random.default_rng(0), np.arange(1200) % 6
+    centres = rng.normal(size=(6, 8))
+    source, target = centres[labels] + 0.1 * rng.normal(size=(2, 1200, 8))
+    target += 0.5 + stray * rng.normal(size=(6, 8))[labels]
+    starts = Starts(np.eye(6)[None, labels], np.array([first_bend]), *np.zeros((3, 1), bool))
+    mixture = ClassMixture.fit(source, labels, 6, 1, rng)
+    fit, *_ = register(mixture, Sample(target, np.full(1200, -1)), np.full(1200, 0.1), starts)
+    assert low < fit.bends[0] < high
 
 
 def test_a_wide_tables_axes_keep_what_only_the_target_shows():

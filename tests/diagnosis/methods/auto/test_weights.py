@@ -9,11 +9,11 @@ FIRST, SECOND = np.eye(2)[np.zeros(10, int)], np.eye(2)[np.ones(10, int)]
 @pytest.mark.parametrize("copies", [1, 2, 9])
 def test_a_solution_that_many_starts_found_counts_once(copies):
     probabilities = np.stack([FIRST] + [SECOND] * copies)
-    weights = weigh(np.log([3] + [1] * copies), probabilities, np.ones(1 + copies, bool))
+    weights = weigh(np.log([3] + [1] * copies), probabilities)
     assert weights[0] == pytest.approx(0.75, abs=0.001)
 
 
 def test_a_poor_fit_of_the_same_solution_takes_nothing_from_a_good_one():
     probabilities = np.stack([FIRST, SECOND, SECOND, SECOND])
-    weights = weigh(np.array([0.0, 0, -30, -30]), probabilities, np.zeros(4, bool))
+    weights = weigh(np.array([0.0, 0, -30, -30]), probabilities)
     assert weights[:2] == pytest.approx(0.5, abs=0.001)

@@ -1,9 +1,9 @@
 """Adversarial adaptation that allows for classes the target lacks.
 
 Adversarial networks propose classes for the target's rows. Each proposal, and the target's own
-looks, start a fit of the source's mixture with free class shares, and the fits are weighed by their
-evidence. The final networks train on the source as those fits move it, against an adversary for
-each class that sees the class as often in the source as in the target.
+looks, start a fit of the source's mixture, which learns the class shares and how far to bend. The
+fits are weighed by their evidence. The final networks train on the source as those fits move it,
+against an adversary for each class that sees the class as often in the source as in the target.
 """
 
 from dataclasses import replace
@@ -88,9 +88,8 @@ def _skill(problem: Problem, rng: np.random.Generator) -> float:
 
 def _noise(moves: Floats, chances: Floats, shares: Floats) -> Floats:
     """(class,): an offset is well known, a bend less so, and an absent class's place least."""
-    squares, offset = chances @ moves**2, chances @ moves
-    size, bend = np.sqrt(np.clip([squares.mean(), (squares - offset**2).mean()], 0, 1))
-    return np.asarray(_NOISE * bend + size * np.exp(-_ABSENCE_FALL * shares * len(shares)))
+    bend = np.sqrt(np.clip((chances @ moves**2 - (chances @ moves) ** 2).mean(), 0, 1))
+    return np.asarray(_NOISE * (bend + np.exp(-_ABSENCE_FALL * shares * len(shares))))
 
 
 def _proposals(problem: Problem, weight: float, rng: np.random.Generator) -> Proposals:

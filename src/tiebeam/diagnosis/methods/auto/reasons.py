@@ -21,7 +21,7 @@ FEW_HEALTHY = (
     "worse than its class says, and a row called healthy may be damaged. If you have readings "
     "known to be healthy, give them to a new fit."
 )
-_FAR = 2.0  # deviations of the source
+_BENT, _FAR = 0.1, 2.0  # deviations of the source
 _ABSENT = 0.02
 
 
@@ -32,9 +32,8 @@ def account(
     best = found[int(trust.argmax())]
     verdicts = best.probabilities.argmax(axis=2)
     agreement = best.weights @ (verdicts == best.classes.argmax(axis=1)).mean(axis=1)
-    alignment = (
-        "offsets, gains and a bend" if best.weights @ best.is_bent > 0.5 else "offsets and gains"
-    )
+    is_bent = best.weights @ best.fits[-1].bends > _BENT
+    alignment = "offsets, gains and a bend" if is_bent else "offsets and gains"
     sentences = [
         f"Of {len(best.weights)} rival solutions, the evidence favours {alignment}. By weight they "
         f"agree on {agreement:.0%} of the rows, and the others' probabilities show the doubt."

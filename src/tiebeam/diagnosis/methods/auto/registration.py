@@ -13,47 +13,28 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tiebeam.diagnosis.arrays import Floats, Integers, Mask, softmax, squared_distances
+from tiebeam.diagnosis.arrays import Floats, Integers, Mask, squared_distances
 from tiebeam.diagnosis.methods.auto.mixture import FREEDOM, ClassMixture
+from tiebeam.diagnosis.methods.auto.starts import Starts
 
-# The first rounds are held to a start's classes, and the next to the beliefs. The last keep
-# only firm beliefs, as those from before the move would skew the borders between classes.
-_HELD_ROUNDS, _GUIDED_ROUNDS, _ROUNDS = 5, 10, 16
-_LEEWAY = 1.5  # nats
-_TYPICAL = 0.7  # a Student-t weight that nineteen rows in twenty reach
+_HELD_ROUNDS, _ROUNDS = 4, 16  # the first are held to a start's classes
 _OFFSET_DEVIATION, _LOG_GAIN_DEVIATION = 0.3, 0.12
-_RIGID, _BENT = 0.08, 0.45  # prior deviations of the moves that differ between centres
-_PRIOR_ROWS_WITHIN_CLASS = 20.0
-_CAUTION = 1.5  # on the cost of moving: a mixture is never right, and a bend hides that
-_SOURCE_SHARE = 0.2  # in the target's scatter
-_FIRST_BLUR, _COOLING = 0.6, 0.74  # a blur that fades lets centres find rows that are far off
+_LEAST_BEND = 0.02
+_CAUTION = 1.9  # on the cost of moving: a mixture is never right, and a bend hides that
+_MISFIT_WORTH = 1.4
+_SOURCE_SHARE = 0.1  # in the target's scatter
+_FIRST_BLUR, _COOLING = 0.6, 0.64  # a blur that fades lets centres find rows that are far off
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """The target's rows, and what is believed of each before the fit."""
+    """Rows of the target."""
 
     rows: Floats  # (row, coordinate)
-    log_belief: Floats  # (row, class)
-    is_known: Mask  # (row,): its class was given, so it is no evidence of the class shares
-    worth: Floats  # (row,): in independent rows
+    classes: Integers  # (row,): -1 unless it was given, which makes it no evidence of the shares
 
     def take(self, rows: slice | list[int]) -> "Sample":
-        return Sample(self.rows[rows], self.log_belief[rows], self.is_known[rows], self.worth[rows])
-
-    @property
-    def firm_belief(self) -> Floats:
-        """Only against the classes that a row is far from resembling."""
-        excess = self.log_belief - self.log_belief.max(axis=1, keepdims=True) + _LEEWAY
-        return np.asarray(np.minimum(excess, 0))
-
-
-@dataclass(frozen=True, eq=False)
-class Starts:
-    classes: Floats  # (rival, row, class): the probabilities to which the first rounds are held
-    is_bent: Mask  # (rival,): or nearly rigid
-    is_centred: Mask  # (rival,): it begins on the target's own mean
-    is_rescaled: Mask  # (rival,): and with its deviation
+        return Sample(self.rows[rows], self.classes[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,30 +43,32 @@ class Registrations:
     pivot: Floats  # (coordinate,)
     gains: Floats  # (rival, coordinate)
     moves: Floats  # (rival, centre, coordinate)
+    bends: Floats  # (rival,): the prior deviation of the moves that differ between centres
     scatters: Floats  # (rival, coordinate, coordinate)
     shares: Floats  # (rival, class)
-    weights: Floats  # (rival, centre): within each class
+
+    @property
+    def shifts(self) -> Floats:
+        """(rival,): the mean square of the moves, over the target's classes."""
+        weights = self.shares @ self.mixture.membership.T * self.mixture.weights
+        return np.asarray((weights * (self.moves**2).mean(axis=2)).sum(axis=1))
 
     def moved(self, source: Floats, rivals: Integers) -> Floats:
         """The mixture's own rows as they would read on the target, each by its own rival."""
         moves = self.moves[rivals, self.mixture.nearest]
         return self.pivot + (source + moves - self.pivot) / self.gains[rivals]
 
-    def classify(self, sample: Sample) -> Floats:
-        """Probabilities (rival, row, class).
-
-        A row keeps its looks as far as it lies off every centre, or the commonest class would
-        take the few rows that matter most.
-        """
-        belonging, robustness, _ = self.expect(sample, sample.firm_belief[None])
+    def classify(self, sample: Sample) -> tuple[Floats, Floats]:
+        """Probabilities (rival, row, class), and nearness (rival, row): about 1 if typical."""
+        belonging, robustness, _ = self.expect(sample)
         nearness = self.mixture.scales @ (belonging * robustness)
-        looks, kept = softmax(sample.log_belief), np.minimum(nearness / _TYPICAL, 1)[..., None]
-        return np.asarray(looks + kept * (belonging.mT @ self.mixture.membership - looks))
+        return belonging.mT @ self.mixture.membership, nearness
 
-    def expect(self, sample: Sample, log_beliefs: Floats) -> tuple[Floats, Floats, Floats]:
+    def expect(self, sample: Sample, held: Floats | float = 0) -> tuple[Floats, Floats, Floats]:
         """Belongings and Student-t weights (rival, centre, row), and likelihoods (rival, row).
 
-        A fit spends most of its time here, hence single precision and rows on the last axis.
+        `held` adds log odds (rival, class, row). A fit spends most of its time here, hence single
+        precision and rows on the last axis.
         """
         mixture, whiten = self.mixture, np.linalg.cholesky(np.linalg.inv(self.scatters))
         centres = ((mixture.centres + self.moves - self.pivot) @ whiten).astype("f4")
@@ -93,9 +76,10 @@ class Registrations:
         squares = (centres**2).sum(2, keepdims=True) + (rows**2).sum(1, keepdims=True)
         scales, power = mixture.scales[:, None].astype("f4"), FREEDOM + len(self.pivot)
         distances = np.maximum(squares - 2 * centres @ rows, 0) + FREEDOM * scales
-        priors = log_beliefs.mT + np.log(self.shares)[..., None] * ~sample.is_known
+        given = np.where(np.arange(self.shares.shape[1])[:, None] == sample.classes, 0, -np.inf)
+        priors = np.where(sample.classes < 0, held + np.log(self.shares)[..., None], given)
         terms = priors.astype("f4")[:, mixture.membership.argmax(1)] - power / 2 * np.log(distances)
-        terms += np.log(self.weights[..., None] * scales ** (FREEDOM / 2), dtype="f4")
+        terms += np.log(mixture.weights[:, None] * scales ** (FREEDOM / 2), dtype="f4")
         largest = terms.max(axis=1, keepdims=True)
         densities = np.exp(np.maximum(terms - largest, -40))
         totals = densities.sum(axis=1, keepdims=True)
@@ -104,110 +88,115 @@ class Registrations:
 
 
 def register(
-    mixture: ClassMixture, sample: Sample, starts: Starts
+    mixture: ClassMixture, sample: Sample, worth: Floats, starts: Starts
 ) -> tuple[Registrations, Floats, Floats]:
-    """The fits, each one's log evidence for a row and its class, and its misfit.
+    """The fits, each one's log evidence for a row, and its misfit.
 
-    The misfit is how unlike the source's scatter the target's is after the move.
+    `worth` (row,) is in independent rows. The misfit is how unlike the source's scatter the
+    target's is after the move.
     """
-    count, identity = sample.worth.sum(), np.eye(sample.rows.shape[1])
+    count, identity = worth.sum(), np.eye(sample.rows.shape[1])
     source_scatter = mixture.covariance * (1 - 2 / FREEDOM)
-    fit, kernels = _first_guess(mixture, sample, starts, source_scatter + _FIRST_BLUR * identity)
-    stages = (
-        np.where(sample.is_known[:, None], sample.log_belief, 3 * np.log(starts.classes + 1e-3)),
-        sample.log_belief[None],
-        sample.firm_belief[None],
-    )
-    centred = sample.rows - fit.pivot
+    fit, offsets = _first_guess(mixture, sample, starts, source_scatter + _FIRST_BLUR * identity)
+    gain_variances = np.maximum((np.log(fit.gains) ** 2).mean(axis=1), _LOG_GAIN_DEVIATION**2)
+    centred, held = sample.rows - fit.pivot, 3 * np.log(starts.classes.mT + 1e-3)
     for turn in range(_ROUNDS):
-        beliefs = stages[(turn >= _HELD_ROUNDS) + (turn >= _GUIDED_ROUNDS)]
-        belonging, robustness, _ = fit.expect(sample, beliefs)
-        fit = _with_shares(fit, belonging * sample.worth, sample.is_known)
-        pull = belonging * robustness * sample.worth
+        belonging, robustness, _ = fit.expect(sample, held * (turn < _HELD_ROUNDS))
+        fit = _with_shares(fit, belonging @ (worth * (sample.classes < 0)), starts.keeps_shares)
+        pull = belonging * robustness * worth
         totals, sums = pull.sum(axis=2, keepdims=True) + 1e-9, pull @ centred
         squares = (centred.T * pull.sum(axis=1, keepdims=True)) @ centred
-        fit, cost = _with_moves(fit, totals, sums, kernels)
+        fit, cost = _with_moves(fit, totals, sums, offsets)
         centres = mixture.centres + fit.moves - fit.pivot
         if turn >= _HELD_ROUNDS:
-            fit = _with_gains(fit, centres, sums, squares, count)
+            fit, gain_cost = _with_gains(fit, centres, sums, squares, count, gain_variances)
         cross = (sums * fit.gains[:, None]).mT @ centres
         own = squares * _outer(fit.gains) + (centres * totals).mT @ centres - cross - cross.mT
         blur = _FIRST_BLUR * _COOLING ** (turn + 1) * (turn < _ROUNDS - 3)
         scatters = (1 - _SOURCE_SHARE) * own / count + _SOURCE_SHARE * source_scatter
         fit = replace(fit, scatters=scatters + blur * identity)
-    belonging, _, likelihoods = fit.expect(sample, sample.firm_belief[None])
-    classes = belonging.mT @ mixture.membership
-    likelihoods += (classes * np.log(classes + 1e-9)).sum(axis=2)
     misfit = _divergence(source_scatter, fit.scatters)
-    return fit, (likelihoods @ sample.worth - _CAUTION * cost) / count - misfit, misfit
+    evidence = (fit.expect(sample)[2] @ worth - _CAUTION * (cost + gain_cost)) / count
+    return fit, evidence - fit.bends - _MISFIT_WORTH * misfit, misfit
 
 
 def _first_guess(
     mixture: ClassMixture, sample: Sample, starts: Starts, scatter: Floats
 ) -> tuple[Registrations, Floats]:
-    """With the prior covariances of the moves: an offset, a linear map and a smooth bend."""
-    centres, pivot, rivals = mixture.centres, sample.rows.mean(axis=0), len(starts.is_bent)
+    """With the prior variance (rival,) of the offset."""
+    centres, pivot = mixture.centres, sample.rows.mean(axis=0)
     shares = starts.classes.mean(axis=1) + 1 / len(sample.rows)
+    shares /= shares.sum(axis=1, keepdims=True)
     weights = shares @ mixture.membership.T * mixture.weights
-    weights /= weights.sum(axis=1, keepdims=True)
-    means, is_rescaled = weights @ centres, starts.is_rescaled[:, None]
+    means = weights @ centres
     variances = np.diag(mixture.covariance) + weights @ centres**2 - means**2
     gains = np.sqrt(variances / (sample.rows.var(axis=0) + 1e-3 * variances))
     fit = Registrations(
         mixture,
         pivot,
-        np.where(is_rescaled, gains, 1),
+        np.where(starts.is_rescaled[:, None], gains, 1),
         np.repeat(((pivot - means) * starts.is_centred[:, None])[:, None], len(centres), axis=1),
-        np.tile(scatter, (rivals, 1, 1)),
+        starts.bends,
+        np.tile(scatter, (len(shares), 1, 1)),
         shares,
-        np.tile(mixture.weights, (rivals, 1)),
     )
-    smooth = np.exp(-squared_distances(centres, centres) / (2 * len(pivot)))
-    bends = np.where(starts.is_bent, _BENT, _RIGID)
-    bending = bends[:, None, None] ** 2 * (centres @ centres.T / len(pivot) + smooth)
-    offsets = np.maximum(_OFFSET_DEVIATION**2, ((pivot - means) ** 2).mean(axis=1))
-    return fit, offsets[:, None, None] + bending
+    return fit, np.maximum(_OFFSET_DEVIATION**2, ((pivot - means) ** 2).mean(axis=1))
 
 
-def _with_shares(fit: Registrations, belonging: Floats, is_known: Mask) -> Registrations:
-    """Shares under Jeffreys's prior, and weights under a prior that is the source's."""
-    membership = fit.mixture.membership
-    counts = belonging @ ~is_known @ membership + 0.5
-    rows = belonging.sum(axis=2) + _PRIOR_ROWS_WITHIN_CLASS * fit.mixture.weights
-    weights = rows / (rows @ membership @ membership.T)
-    return replace(fit, shares=counts / counts.sum(axis=1, keepdims=True), weights=weights)
+def _with_shares(fit: Registrations, rows: Floats, is_kept: Mask) -> Registrations:
+    """From the rows (rival, centre), under Jeffreys's prior."""
+    counts = rows @ fit.mixture.membership + 0.5
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    return replace(fit, shares=np.where(is_kept[:, None], fit.shares, shares))
 
 
 def _with_moves(
-    fit: Registrations, totals: Floats, sums: Floats, kernels: Floats
+    fit: Registrations, totals: Floats, sums: Floats, offsets: Floats
 ) -> tuple[Registrations, Floats]:
     """The posterior mean of the moves, and their cost in evidence.
 
-    Along the scatter's axes, each coordinate is its own Gaussian-process regression, and one
-    eigendecomposition of the weighted kernel solves them all.
+    The prior is of an offset, a linear map and a smooth bend. Along the scatter's axes, each
+    coordinate is its own Gaussian-process regression, and one eigendecomposition solves them all.
     """
+    centres, width = fit.mixture.centres, len(fit.pivot)
+    bending = centres @ centres.T / width + np.exp(-squared_distances(centres, centres) / width / 2)
+    kernels = offsets[:, None, None] + fit.bends[:, None, None] ** 2 * bending
     variances, axes = np.linalg.eigh(fit.scatters)
-    gaps = (fit.pivot + sums * fit.gains[:, None] / totals - fit.mixture.centres) @ axes
-    roots = np.sqrt(totals)
+    gaps = (fit.pivot + sums * fit.gains[:, None] / totals - centres) @ axes
+    roots, variances = np.sqrt(totals), variances[:, None]
     values, vectors = np.linalg.eigh(roots * kernels * roots.mT)
-    ratios, vectors = np.maximum(values, 0)[..., None] / variances[:, None], roots * vectors
-    dual = vectors @ (vectors.mT @ gaps / (1 + ratios)) / variances[:, None]
+    ratios, vectors = np.maximum(values, 0)[..., None] / variances, roots * vectors
+    dual = vectors @ (vectors.mT @ gaps / (1 + ratios)) / variances
     moves = kernels @ dual
-    return replace(fit, moves=moves @ axes.mT), (dual * moves + np.log1p(ratios)).sum((1, 2)) / 2
+    # The size of the bend steps toward the one with the most evidence (MacKay 1992).
+    found = (dual * (bending @ dual)).sum((1, 2))
+    expected = ((vectors * (bending @ vectors)) @ (1 / (1 + ratios) / variances)).sum((1, 2))
+    bends = np.clip(fit.bends * np.sqrt(found / expected), _LEAST_BEND, 1)
+    cost = (dual * moves + np.log1p(ratios)).sum((1, 2)) / 2
+    return replace(fit, moves=moves @ axes.mT, bends=bends), cost
 
 
 def _with_gains(
-    fit: Registrations, centres: Floats, sums: Floats, squares: Floats, count: float
-) -> Registrations:
-    """One Gauss-Newton step on the log gains."""
-    precisions, prior = np.linalg.inv(fit.scatters), _LOG_GAIN_DEVIATION**-2
+    fit: Registrations,
+    centres: Floats,
+    sums: Floats,
+    squares: Floats,
+    count: float,
+    variances: Floats,
+) -> tuple[Registrations, Floats]:
+    """One Gauss-Newton step on the log gains, and their cost in evidence."""
+    precisions, priors, logs = (
+        np.linalg.inv(fit.scatters),
+        1 / variances[:, None],
+        np.log(fit.gains),
+    )
     curvatures = precisions * squares * _outer(fit.gains)
     slopes = fit.gains * (sums * (centres @ precisions)).sum(axis=1) - curvatures.sum(axis=2)
-    slopes += count - prior * np.log(fit.gains)
-    steps = np.linalg.solve(
-        curvatures + (count + prior) * np.eye(len(fit.pivot)), slopes[..., None]
-    )
-    return replace(fit, gains=fit.gains * np.exp(np.clip(steps[..., 0], -0.3, 0.3)))
+    curvatures += (count + priors[..., None]) * np.eye(len(fit.pivot))
+    steps = np.linalg.solve(curvatures, (slopes + count - priors * logs)[..., None])
+    logs += np.clip(steps[..., 0], -0.3, 0.3)
+    cost = (priors * logs**2).sum(axis=1) + np.linalg.slogdet(curvatures / priors[..., None])[1]
+    return replace(fit, gains=np.exp(logs)), cost / 2
 
 
 def _outer(vectors: Floats) -> Floats:

@@ -1,13 +1,13 @@
 """Rival solutions for the target's classes, from one source, and the evidence for each."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from tiebeam.diagnosis.arrays import Floats, Mask, at_most, blocks, softmax, squared_distances
 from tiebeam.diagnosis.methods.auto.condense import Axes
-from tiebeam.diagnosis.methods.auto.looks import log_beliefs, logarithm
+from tiebeam.diagnosis.methods.auto.looks import log_looks
 from tiebeam.diagnosis.methods.auto.mixture import ClassMixture
 from tiebeam.diagnosis.methods.auto.registration import Registrations, Sample, register
 from tiebeam.diagnosis.methods.auto.starts import exchanges, starts_from
@@ -19,6 +19,7 @@ from tiebeam.parallel.threads import in_threads
 _CENTRES_A_CLASS = (3, 6, 12)
 # Readings of one structure depend on each other, so more rows than this add no certainty.
 _INDEPENDENT_A_CLASS, _FEWEST_CLASSES, _SAMPLED = 25, 4, 4
+_TYPICAL = 0.75  # a nearness that nine rows in ten reach
 
 
 class Proposals(NamedTuple):
@@ -32,7 +33,6 @@ class Proposals(NamedTuple):
 class Rivals:
     source: Floats  # (source row, coordinate)
     fits: tuple[Registrations, ...]  # one for each mixture
-    is_bent: Mask  # (rival,): or nearly rigid
     weights: Floats  # (rival,)
     best_evidence: float  # nats a row
     probabilities: Floats  # (rival, target row, class)
@@ -54,41 +54,55 @@ class Rivals:
 def find_rivals(
     problem: Problem, axes: Axes, proposals: Proposals | None, rng: np.random.Generator
 ) -> Rivals:
-    source, target = axes.of(problem.source), axes.of(problem.all_target)
-    count, known = len(problem.classes), problem.known_classes
+    source, count = axes.of(problem.source), len(problem.classes)
+    known = np.where(np.isin(problem.known_classes, problem.labels), problem.known_classes, -1)
+    target = Sample(axes.of(problem.all_target), known)
     mixtures = [ClassMixture.fit(source, problem.labels, count, n, rng) for n in _CENTRES_A_CLASS]
-    centres = mixtures[-1].centres
-    residuals = target - centres[squared_distances(target, centres).argmin(axis=1)]
-    network = proposals.plain[0] if proposals else None
-    gaps = (residuals**2).mean(axis=1)
-    belief = log_beliefs(mixtures[-1], source, target, gaps, network)
-    plain, rescaled = proposals or ([softmax(belief)], [])
-    is_known = np.isin(known, problem.labels)
-    looks = np.stack([logarithm(plain[0]), belief]) * ~is_known[:, None]
-    belief[is_known] = np.where(known[is_known, None] == np.arange(count), 0, -np.inf)
-    whole = Sample(target, belief, is_known, np.ones(len(target)))
+    looks = log_looks(mixtures[-1], source, target.rows, proposals.plain[0] if proposals else None)
+    seen = softmax(looks)
+    proposals = proposals or Proposals([seen], [])
 
     independent = _INDEPENDENT_A_CLASS * max(count, _FEWEST_CLASSES)
-    rows, worth = _drawn(is_known, independent, rng)
-    sample = replace(whole.take(rows), worth=worth)
-    believed = softmax(belief[rows])
-    plain, rescaled = ([own[rows] for own in kind] for kind in (plain, rescaled))
-    trial, evidence, _ = register(mixtures[0], sample, starts_from(believed, plain, rescaled))
-    plain += exchanges(trial.classify(sample)[evidence.argmax()])
-    starts = starts_from(believed, plain, rescaled)
-    fits, *scores = zip(
-        *in_threads(lambda own: register(own, sample, starts), mixtures), strict=True
+    rows, worth = _drawn(known >= 0, independent, rng)
+    sample = target.take(rows)
+    plain, rescaled = ([own[rows] for own in kind] for kind in proposals)
+    trial, evidence, _ = register(
+        mixtures[0], sample, worth, starts_from(seen[rows], plain, rescaled)
     )
-    evidence, misfits = np.mean(scores, axis=1)
-    parts = map(whole.take, blocks(len(target), len(evidence) * len(centres)))
-    probabilities = np.hstack([np.mean([fit.classify(own) for fit in fits], 0) for own in parts])
+    plain += exchanges(trial.classify(sample)[0][evidence.argmax()])
+    starts = starts_from(seen[rows], plain, rescaled)
+    fits, *scores = zip(
+        *in_threads(lambda own: register(own, sample, worth, starts), mixtures), strict=True
+    )
+    evidence, misfits, bends = np.mean([*scores, [fit.bends for fit in fits]], axis=1)
 
-    gap = float(np.sqrt(np.mean(axes.features(residuals[rows]) ** 2)))
-    likeness = np.einsum("irc,jrc->ij", looks, probabilities) / len(target)
-    support = min(len(target) / independent, 1)
-    log_odds = merits(Scores(evidence, misfits, *likeness), support, gaps.mean(), max(gap, 1))
-    weights = weigh(log_odds, probabilities[:, rows], starts.is_bent)
-    return Rivals(source, fits, starts.is_bent, weights, evidence.max(), probabilities, gap)
+    centres = mixtures[-1].centres
+    parts = blocks(len(known), len(evidence) * len(centres))
+    probabilities = np.hstack([_classified(fits, target.take(own), seen[own]) for own in parts])
+    # A fit that keeps an adversary's shares assumes what it does, and neither is the better judge.
+    for rival, own in zip(np.flatnonzero(starts.keeps_shares), proposals.rescaled, strict=True):
+        probabilities[rival] += (own - probabilities[rival]) * (known < 0)[:, None] / 2
+
+    likeness = np.einsum("r,rc,jrc->j", (known < 0) / len(known), looks, probabilities)
+    supported = evidence * min(len(known) / independent, 1)
+    shift = float(np.mean([fit.shifts[0] for fit in fits]))
+    log_odds = merits(Scores(supported, misfits, bends, likeness), shift)
+    gaps = sample.rows - centres[squared_distances(sample.rows, centres).argmin(axis=1)]
+    gap = float(np.sqrt(np.mean(axes.features(gaps) ** 2)))
+    return Rivals(
+        source, fits, weigh(log_odds, probabilities[:, rows]), evidence.max(), probabilities, gap
+    )
+
+
+def _classified(fits: tuple[Registrations, ...], sample: Sample, looks: Floats) -> Floats:
+    """Probabilities (rival, row, class).
+
+    A row keeps its looks as far as it lies off every centre, or the commonest class would take
+    the few rows that matter most.
+    """
+    classes, nearness = map(np.array, zip(*(fit.classify(sample) for fit in fits), strict=True))
+    strayed = (1 - np.minimum(nearness / _TYPICAL, 1) ** 3) * (sample.classes < 0)
+    return np.asarray(np.mean(classes + strayed[..., None] * (looks - classes), axis=0))
 
 
 def _drawn(is_known: Mask, independent: int, rng: np.random.Generator) -> tuple[list[int], Floats]:

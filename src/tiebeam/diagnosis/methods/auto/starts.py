@@ -3,26 +3,40 @@
 from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
-from tiebeam.diagnosis.arrays import Floats
-from tiebeam.diagnosis.methods.auto.registration import Starts
+from tiebeam.diagnosis.arrays import Floats, Mask
 
+_RIGID, _BENT = 0.08, 0.45
 _MOST_SINGLE, _SINGLE_SHARE = 4, 0.85
 _MOST_EXCHANGED, _COMMON_SHARE = 5, 0.05
 
 
-def starts_from(believed: Floats, plain: Sequence[Floats], rescaled: Sequence[Floats]) -> Starts:
-    """Rigid: as the rows look, or all of one class. Bent: as proposed, or with even shares."""
-    count = believed.shape[1]
-    even, likeliest = np.full(believed.shape, 1 / count), np.argsort(-believed.mean(axis=0))
-    single = [
-        even + _SINGLE_SHARE * (own - even) for own in np.eye(count)[likeliest[:_MOST_SINGLE]]
+class Starts(NamedTuple):
+    """Each has an entry for each rival."""
+
+    classes: Floats  # the probabilities to which the first rounds are held
+    bends: Floats  # the prior deviation of the moves that differ between centres
+    is_centred: Mask  # it begins on the target's own mean
+    is_rescaled: Mask  # and with its deviation
+    keeps_shares: Mask  # or learns them
+
+
+def starts_from(looks: Floats, plain: Sequence[Floats], rescaled: Sequence[Floats]) -> Starts:
+    """The first is as the rows look. An offset may belie that, so likely classes get their own."""
+    count = looks.shape[1]
+    even, likeliest = np.full(looks.shape, 1 / count), np.argsort(-looks.mean(axis=0))
+    single = even + _SINGLE_SHARE * (np.eye(count)[likeliest[:_MOST_SINGLE], None] - even)
+    starts = [
+        (looks, _RIGID, False, False, False),
+        *((own, _RIGID, True, False, False) for own in (even, *single)),
+        *((own, _BENT, False, False, False) for own in plain),
+        (even, _BENT, True, True, False),
+        *((own, _BENT, True, True, True) for own in rescaled),
     ]
-    kinds = np.repeat(np.arange(4), [1, len(single), len(plain), 1 + len(rescaled)])
-    classes = np.stack([believed, *single, *plain, even, *rescaled])
-    return Starts(classes, kinds >= 2, kinds % 2 == 1, kinds == 3)
+    return Starts(*map(np.array, zip(*starts, strict=True)))
 
 
 def exchanges(leader: Floats) -> list[Floats]:
