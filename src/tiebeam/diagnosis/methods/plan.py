@@ -52,7 +52,7 @@ class Plan:
     account: Account
     moved: Floats  # (source row, feature)
     source_rows: Integers | None = None  # those to train on, if not all
-    noise: Floats | None = None  # (class,): deviation added to the source's inputs
+    noise: Floats | None = None  # (class,): added to the source, in its deviations within classes
     # (row of `all_target`, class): estimated probabilities. Each class then has its own adversary.
     target_classes: Floats | None = None
 

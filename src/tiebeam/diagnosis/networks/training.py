@@ -1,12 +1,13 @@
 """Training the ensemble on a method's plan."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tiebeam.diagnosis.arrays import Floats, Integers, Mask, softmax
+from tiebeam.diagnosis.arrays import Floats, Integers, Mask, at_most, class_means, softmax
 from tiebeam.diagnosis.methods.plan import Plan, Problem
 from tiebeam.diagnosis.networks.ensemble import Ensemble
 from tiebeam.errors import FitError
@@ -19,6 +20,7 @@ HALF_BATCH = 32  # rows of each structure in a step
 # Tables are padded to a few sizes, so that one compiled loop serves most fits.
 _SMALLEST_TABLE, _NARROW = 8192, 32
 _ESTIMATED_WORTH = 0.35  # of a label. At more, the networks learn the estimate's mistakes
+_SCATTER_ROWS = 300
 _LABELLED_SHARE = 0.25
 _TEMPERATURES = np.geomspace(1, 8, 25)
 
@@ -72,7 +74,19 @@ class _Draw:
         if self.plan.noise is None:
             return inputs
         deviation = self.plan.noise[self.problem.labels[rows], None]
-        return inputs + deviation * self.rng.standard_normal(inputs.shape)
+        mixes = self.rng.standard_normal((len(rows), len(self.scatter)))
+        return inputs + deviation * (mixes @ self.scatter)
+
+    @cached_property
+    def scatter(self) -> Floats:
+        """A root of the covariance within classes.
+
+        Noise of another shape would swamp the quiet directions, which may be all that shows damage.
+        """
+        _, labels = np.unique(self.problem.labels, return_inverse=True)
+        rows = at_most(_SCATTER_ROWS, len(labels), self.rng)
+        residuals = self.source[rows] - class_means(self.source, labels)[labels[rows]]
+        return np.asarray(np.linalg.qr(residuals, mode="r") / np.sqrt(len(rows)))
 
 
 class _Lesson(NamedTuple):

@@ -2,7 +2,7 @@ import warnings
 
 import numpy as np
 import pytest
-from diagnosis_tables import CLASSES, QUICK, accuracy, readings
+from diagnosis_tables import CLASSES, QUICK, SENSORS, accuracy, readings
 
 from tiebeam import DamageClassifier, TiebeamWarning
 from tiebeam.diagnosis.methods.auto import reasons
@@ -22,6 +22,24 @@ def test_auto_raises_no_alarm_where_the_others_invent_damage(fit):
 def test_a_model_fitted_on_a_healthy_structure_finds_later_damage(fit):
     classifier = fit(readings([200], seed=2, offset=0.7))
     assert accuracy(classifier, readings([0, 50, 50], seed=3, offset=0.7)) > 0.9
+
+
+def test_later_damage_is_found_though_load_moves_the_sensors_far_more():
+    def loaded(counts, seed):
+        table = readings(counts, seed)
+        load = 20 * np.random.default_rng([1, seed]).normal(size=(len(table), 1))
+        table[SENSORS] += load * np.resize([1, -1], 8)
+        return table
+
+    classifier = DamageClassifier(**QUICK | {"steps": 2000})
+    classifier.fit(loaded([200, 200, 200], 0), X_target=loaded([200], 1))
+    assert np.mean(classifier.predict(loaded([0, 100, 100], 2)) == "healthy") < 0.05
+
+
+@pytest.mark.parametrize("gain", [0.3, 0.1])
+def test_a_healthy_target_that_is_quieter_than_the_source_is_not_stretched_over_damage(fit, gain):
+    target = readings([200], seed=1, gain=gain)
+    assert accuracy(fit(target), target) > 0.95
 
 
 @pytest.mark.parametrize("counts", [[100, 100, 0], [10, 40, 150], [14, 13, 13]])

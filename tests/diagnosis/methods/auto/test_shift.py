@@ -8,6 +8,11 @@ from tiebeam.diagnosis.methods.auto.registration import Sample, register
 from tiebeam.diagnosis.methods.auto.starts import Starts
 
 
+def held_to(*classes, bend=0.1):
+    no = np.zeros(len(classes), bool)
+    return Starts(np.stack(classes), np.full(len(no), bend), no, np.ones((len(no), 2)), no)
+
+
 def test_registration_recovers_a_known_gain_offset_and_shares():
     rng = np.random.default_rng(0)
     centres, gain, offset = 1.5 * np.eye(3), np.array([1.3, 0.8, 1.0]), np.array([0.3, -0.2, 0.4])
@@ -15,7 +20,7 @@ def test_registration_recovers_a_known_gain_offset_and_shares():
     source, target = (centres[y] + 0.3 * rng.normal(size=(len(y), 3)) for y in (labels, truth))
     sample = Sample(target * gain + offset, np.full(1000, -1))
     right, swapped = np.eye(3)[truth], np.eye(3)[1 - truth]
-    starts = Starts(np.stack([right, swapped]), np.full(2, 0.1), *np.zeros((3, 2), bool))
+    starts = held_to(right, swapped)
     mixture = ClassMixture.fit(source, labels, 3, 1, rng)
     fit, evidence, _ = register(mixture, sample, np.ones(1000), starts)
     assert np.allclose(fit.shares[0], [0.7, 0.3, 0], atol=0.02)
@@ -34,7 +39,7 @@ def test_registration_learns_how_far_the_classes_move_apart(first_bend, stray, l
     centres = rng.normal(size=(6, 8))
     source, target = centres[labels] + 0.1 * rng.normal(size=(2, 1200, 8))
     target += 0.5 + stray * rng.normal(size=(6, 8))[labels]
-    starts = Starts(np.eye(6)[None, labels], np.array([first_bend]), *np.zeros((3, 1), bool))
+    starts = held_to(np.eye(6)[labels], bend=first_bend)
     mixture = ClassMixture.fit(source, labels, 6, 1, rng)
     fit, *_ = register(mixture, Sample(target, np.full(1200, -1)), np.full(1200, 0.1), starts)
     assert low < fit.bends[0] < high

@@ -29,7 +29,7 @@ from tiebeam.parallel import run_tasks
 _BOLDNESS = 3.0  # of the proposing adversaries: a wrong proposal only loses to its rivals
 _UNADAPTED = 2  # networks
 _SOURCE_TOLERANCE = 0.5  # nats a row
-_NOISE, _ABSENCE_FALL = 0.5, 5.0
+_ABSENCE_FALL = 5.0
 
 
 class Auto:
@@ -89,7 +89,7 @@ def _skill(problem: Problem, rng: np.random.Generator) -> float:
 def _noise(moves: Floats, chances: Floats, shares: Floats) -> Floats:
     """(class,): an offset is well known, a bend less so, and an absent class's place least."""
     bend = np.sqrt(np.clip((chances @ moves**2 - (chances @ moves) ** 2).mean(), 0, 1))
-    return np.asarray(_NOISE * (bend + np.exp(-_ABSENCE_FALL * shares * len(shares))))
+    return np.asarray(bend + np.exp(-_ABSENCE_FALL * shares * len(shares)))
 
 
 def _proposals(problem: Problem, weight: float, rng: np.random.Generator) -> Proposals:

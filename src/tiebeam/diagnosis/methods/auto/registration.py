@@ -31,7 +31,7 @@ class Sample:
     """Rows of the target."""
 
     rows: Floats  # (row, coordinate)
-    classes: Integers  # (row,): -1 unless it was given, which makes it no evidence of the shares
+    classes: Integers  # (row,): -1 unless it was given. Such a row teaches no shares
 
     def take(self, rows: slice | list[int]) -> "Sample":
         return Sample(self.rows[rows], self.classes[rows])
@@ -98,6 +98,7 @@ def register(
     count, identity = worth.sum(), np.eye(sample.rows.shape[1])
     source_scatter = mixture.covariance * (1 - 2 / FREEDOM)
     fit, offsets = _first_guess(mixture, sample, starts, source_scatter + _FIRST_BLUR * identity)
+    # A rescaled start takes the sensors' gains to differ as widely as their deviations do.
     gain_variances = np.maximum((np.log(fit.gains) ** 2).mean(axis=1), _LOG_GAIN_DEVIATION**2)
     centred, held = sample.rows - fit.pivot, 3 * np.log(starts.classes.mT + 1e-3)
     for turn in range(_ROUNDS):
@@ -117,6 +118,7 @@ def register(
         fit = replace(fit, scatters=scatters + blur * identity)
     misfit = _divergence(source_scatter, fit.scatters)
     evidence = (fit.expect(sample)[2] @ worth - _CAUTION * (cost + gain_cost)) / count
+    # The bend's size is fitted, so it pays for that freedom.
     return fit, evidence - fit.bends - _MISFIT_WORTH * misfit, misfit
 
 
@@ -130,11 +132,11 @@ def _first_guess(
     weights = shares @ mixture.membership.T * mixture.weights
     means = weights @ centres
     variances = np.diag(mixture.covariance) + weights @ centres**2 - means**2
-    gains = np.sqrt(variances / (sample.rows.var(axis=0) + 1e-3 * variances))
+    gains = np.sqrt(variances / (sample.rows.var(axis=0) + variances / len(sample.rows)))
     fit = Registrations(
         mixture,
         pivot,
-        np.where(starts.is_rescaled[:, None], gains, 1),
+        np.clip(gains, starts.gain_ranges[:, :1], starts.gain_ranges[:, 1:]),
         np.repeat(((pivot - means) * starts.is_centred[:, None])[:, None], len(centres), axis=1),
         starts.bends,
         np.tile(scatter, (len(shares), 1, 1)),
@@ -153,7 +155,7 @@ def _with_shares(fit: Registrations, rows: Floats, is_kept: Mask) -> Registratio
 def _with_moves(
     fit: Registrations, totals: Floats, sums: Floats, offsets: Floats
 ) -> tuple[Registrations, Floats]:
-    """The posterior mean of the moves, and their cost in evidence.
+    """With the posterior mean of the moves and a new size of the bend, and the moves' cost.
 
     The prior is of an offset, a linear map and a smooth bend. Along the scatter's axes, each
     coordinate is its own Gaussian-process regression, and one eigendecomposition solves them all.

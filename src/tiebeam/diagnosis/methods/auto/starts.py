@@ -10,6 +10,7 @@ import numpy as np
 from tiebeam.diagnosis.arrays import Floats, Mask
 
 _RIGID, _BENT = 0.08, 0.45
+_UNSCALED, _MAGNIFIED, _RESCALED = (1, 1), (1, np.inf), (0, np.inf)
 _MOST_SINGLE, _SINGLE_SHARE = 4, 0.85
 _MOST_EXCHANGED, _COMMON_SHARE = 5, 0.05
 
@@ -18,9 +19,9 @@ class Starts(NamedTuple):
     """Each has an entry for each rival."""
 
     classes: Floats  # the probabilities to which the first rounds are held
-    bends: Floats  # the prior deviation of the moves that differ between centres
+    bends: Floats  # at first
     is_centred: Mask  # it begins on the target's own mean
-    is_rescaled: Mask  # and with its deviation
+    gain_ranges: Floats  # (lowest, highest): and as near its deviations as these gains allow
     keeps_shares: Mask  # or learns them
 
 
@@ -30,11 +31,13 @@ def starts_from(looks: Floats, plain: Sequence[Floats], rescaled: Sequence[Float
     even, likeliest = np.full(looks.shape, 1 / count), np.argsort(-looks.mean(axis=0))
     single = even + _SINGLE_SHARE * (np.eye(count)[likeliest[:_MOST_SINGLE], None] - even)
     starts = [
-        (looks, _RIGID, False, False, False),
-        *((own, _RIGID, True, False, False) for own in (even, *single)),
-        *((own, _BENT, False, False, False) for own in plain),
-        (even, _BENT, True, True, False),
-        *((own, _BENT, True, True, True) for own in rescaled),
+        (looks, _RIGID, False, _UNSCALED, False),
+        *((own, _RIGID, True, _UNSCALED, False) for own in (even, *single)),
+        # Or a target that is quieter than the source would be stretched over all classes.
+        *((own, _RIGID, True, _MAGNIFIED, False) for own in single),
+        *((own, _BENT, False, _UNSCALED, False) for own in plain),
+        (even, _BENT, True, _RESCALED, False),
+        *((own, _BENT, True, _RESCALED, True) for own in rescaled),
     ]
     return Starts(*map(np.array, zip(*starts, strict=True)))
 
