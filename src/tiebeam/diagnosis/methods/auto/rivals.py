@@ -19,7 +19,7 @@ from tiebeam.parallel.threads import in_threads
 _CENTRES_A_CLASS = (3, 6, 12)
 # Readings of one structure depend on each other, so more rows than this add no certainty.
 _INDEPENDENT_A_CLASS, _FEWEST_CLASSES, _SAMPLED = 25, 4, 4
-_TYPICAL = 0.75  # a nearness that nine rows in ten reach
+_TYPICAL = 0.75  # the nearness below which a row begins to stray
 
 
 class Proposals(NamedTuple):
@@ -66,9 +66,8 @@ def find_rivals(
     rows, worth = _drawn(known >= 0, independent, rng)
     sample = target.take(rows)
     plain, rescaled = ([own[rows] for own in kind] for kind in proposals)
-    trial, evidence, _ = register(
-        mixtures[0], sample, worth, starts_from(seen[rows], plain, rescaled)
-    )
+    starts = starts_from(seen[rows], plain, rescaled)
+    trial, evidence, _ = register(mixtures[0], sample, worth, starts)
     plain += exchanges(trial.classify(sample)[0][evidence.argmax()])
     starts = starts_from(seen[rows], plain, rescaled)
     fits, *scores = zip(
@@ -87,11 +86,10 @@ def find_rivals(
     supported = evidence * min(len(known) / independent, 1)
     shift = float(np.mean([fit.shifts[0] for fit in fits]))
     log_odds = merits(Scores(supported, misfits, bends, likeness), shift)
+    weights = weigh(log_odds, probabilities[:, rows])
     gaps = sample.rows - centres[squared_distances(sample.rows, centres).argmin(axis=1)]
     gap = float(np.sqrt(np.mean(axes.features(gaps) ** 2)))
-    return Rivals(
-        source, fits, weigh(log_odds, probabilities[:, rows]), evidence.max(), probabilities, gap
-    )
+    return Rivals(source, fits, weights, evidence.max(), probabilities, gap)
 
 
 def _classified(fits: tuple[Registrations, ...], sample: Sample, looks: Floats) -> Floats:

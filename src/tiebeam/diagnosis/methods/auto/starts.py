@@ -19,7 +19,7 @@ class Starts(NamedTuple):
     """Each has an entry for each rival."""
 
     classes: Floats  # the probabilities to which the first rounds are held
-    bends: Floats  # at first
+    bends: Floats  # their size in the first round
     is_centred: Mask  # it begins on the target's own mean
     gain_ranges: Floats  # (lowest, highest): and as near its deviations as these gains allow
     keeps_shares: Mask  # or learns them
