@@ -117,6 +117,18 @@ def test_a_few_labels_put_right_what_no_reading_could_show(source):
     assert accuracy(classifier.fit(source, X_target=target, X_labelled=inspected), target) > 0.9
 
 
+def test_a_few_labels_keep_two_close_classes_apart_on_an_unlike_structure():
+    rng, labels = np.random.default_rng(6), np.arange(500) % 5 + 1
+    centres, unlike = rng.normal(size=(2, 6, 6))
+    unlike[5] = unlike[4] + 0.15 * rng.normal(size=6)
+    source = centres[labels] + 0.2 * rng.normal(size=(500, 6))
+    target = (unlike[labels] + 0.03 * rng.normal(size=(500, 6))) * 3 * np.exp(rng.normal(size=6))
+    classifier = DamageClassifier(**QUICK).fit(
+        source, labels, X_target=target[25:], X_labelled=target[:25], y_labelled=labels[:25]
+    )
+    assert classifier.score(target[25:], labels[25:]) > 0.85
+
+
 def test_labelled_rows_need_labels_of_the_source(source, target):
     classifier = DamageClassifier(**QUICK)
     with pytest.raises(DataError, match="X_labelled has no labels"):

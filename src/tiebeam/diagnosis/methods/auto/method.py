@@ -29,7 +29,7 @@ from tiebeam.parallel import run_tasks
 _BOLDNESS = 3.0  # of the proposing adversaries: a wrong proposal only loses to its rivals
 _UNADAPTED = 2  # networks
 _SOURCE_TOLERANCE = 0.5  # nats a row
-_ABSENCE_FALL = 5.0
+_ABSENCE_FALL = 3.0
 
 
 class Auto:

@@ -19,6 +19,7 @@ from tiebeam.parallel.threads import in_threads
 _CENTRES_A_CLASS = (3, 6, 12)
 # Readings of one structure depend on each other, so more rows than this add no certainty.
 _INDEPENDENT_A_CLASS, _FEWEST_CLASSES, _SAMPLED = 25, 4, 4
+_TOLD_A_CLASS = 5  # more known-healthy rows would favour whichever rival finds least damage
 _TYPICAL = 0.75  # the nearness below which a row begins to stray
 
 
@@ -86,7 +87,7 @@ def find_rivals(
     supported = evidence * min(len(known) / independent, 1)
     shift = float(np.mean([fit.shifts[0] for fit in fits]))
     log_odds = merits(Scores(supported, misfits, bends, likeness), shift)
-    weights = weigh(log_odds, probabilities[:, rows])
+    weights = weigh(log_odds + _foresight(fits, sample), probabilities[:, rows])
     gaps = sample.rows - centres[squared_distances(sample.rows, centres).argmin(axis=1)]
     gap = float(np.sqrt(np.mean(axes.features(gaps) ** 2)))
     return Rivals(source, fits, weights, evidence.max(), probabilities, gap)
@@ -101,6 +102,15 @@ def _classified(fits: tuple[Registrations, ...], sample: Sample, looks: Floats) 
     classes, nearness = map(np.array, zip(*(fit.classify(sample) for fit in fits), strict=True))
     strayed = (1 - np.minimum(nearness / _TYPICAL, 1) ** 3) * (sample.classes < 0)
     return np.asarray(np.mean(classes + strayed[..., None] * (looks - classes), axis=0))
+
+
+def _foresight(fits: tuple[Registrations, ...], sample: Sample) -> Floats:
+    """The log probability (rival,) of the given classes, had the rivals not been told them."""
+    classes = sample.classes[sample.classes >= 0]
+    untold = Sample(sample.rows[sample.classes >= 0], np.full(len(classes), -1))
+    found = np.mean([fit.classify(untold)[0] for fit in fits], axis=0)
+    worth = np.minimum(_TOLD_A_CLASS / np.bincount(classes)[classes], 1)
+    return np.asarray(np.log(found[:, np.arange(len(classes)), classes] + 0.01) @ worth)
 
 
 def _drawn(is_known: Mask, independent: int, rng: np.random.Generator) -> tuple[list[int], Floats]:
