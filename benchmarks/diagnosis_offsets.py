@@ -52,7 +52,7 @@ def summary(targets, method):
 
 
 def main():
-    arguments = parser(__doc__, seeds=6)
+    arguments = parser(__doc__, seeds=4)
     arguments.add_argument("--first-seed", type=int, default=0)
     options = arguments.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.seeds)

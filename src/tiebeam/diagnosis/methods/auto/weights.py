@@ -27,8 +27,8 @@ def merits(scores: Scores, shift: float) -> Floats:
     `shift` is the mean square move that the rows need to be what they look like. A shift that
     shows may as well lie along the damage, and mislead the looks of all rows alike.
     """
-    unfit, bend = scores.misfit.min() / _BAD_MISFIT, scores.bend[scores.evidence.argmax()]
-    tolerance = _TOLERANCE + _UNFIT_TOLERANCE * (unfit * min(unfit, 1) + bend**2)
+    unfit, bend = min(scores.misfit.min() / _BAD_MISFIT, 1), scores.bend[scores.evidence.argmax()]
+    tolerance = _TOLERANCE + _UNFIT_TOLERANCE * (unfit**2 + bend**2)
     worth = _LOOKS_WORTH / (1 + shift / _SMALL_SHIFT)
     return np.asarray(scores.evidence / tolerance + worth * scores.likeness)
 
