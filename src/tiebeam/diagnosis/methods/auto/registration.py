@@ -22,7 +22,7 @@ _OFFSET_DEVIATION, _LOG_GAIN_DEVIATION = 0.3, 0.12
 _LEAST_BEND = 0.02
 _CAUTION = 1.9  # on the cost of moving: a mixture is never right, and a bend hides that
 _MISFIT_WORTH = 1.4
-_SOURCE_SHARE = 0.1  # in the target's scatter
+_SOURCE_SHARE, _SOURCE_ROWS = 0.1, 10  # in the target's scatter, which few rows can't show
 _FIRST_BLUR, _COOLING = 0.6, 0.64  # a blur that fades lets centres find rows that are far off
 
 
@@ -97,6 +97,7 @@ def register(
     """
     count, identity = worth.sum(), np.eye(sample.rows.shape[1])
     source_scatter = mixture.covariance * (1 - 2 / FREEDOM)
+    share = max(_SOURCE_SHARE, _SOURCE_ROWS / (_SOURCE_ROWS + count))
     fit, offsets = _first_guess(mixture, sample, starts, source_scatter + _FIRST_BLUR * identity)
     # A rescaled start takes the sensors' gains to differ as widely as their deviations do.
     gain_variances = np.maximum((np.log(fit.gains) ** 2).mean(axis=1), _LOG_GAIN_DEVIATION**2)
@@ -114,7 +115,7 @@ def register(
         cross = (sums * fit.gains[:, None]).mT @ centres
         own = squares * _outer(fit.gains) + (centres * totals).mT @ centres - cross - cross.mT
         blur = _FIRST_BLUR * _COOLING ** (turn + 1) * (turn < _ROUNDS - 3)
-        scatters = (1 - _SOURCE_SHARE) * own / count + _SOURCE_SHARE * source_scatter
+        scatters = (1 - share) * own / count + share * source_scatter
         fit = replace(fit, scatters=scatters + blur * identity)
     misfit = _divergence(source_scatter, fit.scatters)
     evidence = (fit.expect(sample)[2] @ worth - _CAUTION * (cost + gain_cost)) / count

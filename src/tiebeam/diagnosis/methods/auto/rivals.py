@@ -84,8 +84,7 @@ def find_rivals(
         probabilities[rival] += (own - probabilities[rival]) * (known < 0)[:, None] / 2
 
     likeness = np.einsum("r,rc,jrc->j", (known < 0) / len(known), looks, probabilities)
-    # Few rows are less evidence, and worse: their scatter fits no source's, whatever the class.
-    supported = evidence * min(len(known) / independent, 1) ** 2
+    supported = evidence * min(len(known) / independent, 1)
     shift = float(np.mean([fit.shifts[0] for fit in fits]))
     log_odds = merits(Scores(supported, misfits, bends, likeness), shift)
     weights = weigh(log_odds + _foresight(fits, sample), probabilities[:, rows])
