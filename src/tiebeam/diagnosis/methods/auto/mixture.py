@@ -1,10 +1,11 @@
 """The source's classes as a mixture: a few centres for each class, and one shape of scatter."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from tiebeam.diagnosis.arrays import Floats, Integers, class_means, cluster
+from tiebeam.diagnosis.arrays import Floats, Integers, class_means, cluster, squared_distances
 
 FREEDOM = 8.0  # of the Student-t scatter about a centre
 _ROWS_A_CENTRE = 25
@@ -20,6 +21,17 @@ class ClassMixture:
     covariance: Floats  # (coordinate, coordinate), about a centre of scale 1
     scales: Floats  # (centre,): of the covariance. Healthy rows scatter far less than cracked ones
     nearest: Integers  # (source row,): each row's centre
+
+    def centre_shares(self, shares: Floats) -> Floats:
+        """(rival, centre), from the classes' shares (rival, class)."""
+        return np.asarray(shares @ self.membership.T * self.weights)
+
+    @cached_property
+    def bending(self) -> Floats:
+        """The covariance (centre, centre) of moves by a linear map and a smooth bend."""
+        centres, width = self.centres, self.centres.shape[1]
+        smooth = np.exp(-squared_distances(centres, centres) / width / 2)
+        return np.asarray(centres @ centres.T / width + smooth)
 
     @classmethod
     def fit(

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tiebeam.diagnosis.arrays import Floats, Integers, Mask, squared_distances
+from tiebeam.diagnosis.arrays import Floats, Integers, Mask
 from tiebeam.diagnosis.methods.auto.mixture import FREEDOM, ClassMixture
 from tiebeam.diagnosis.methods.auto.starts import Starts
 
@@ -50,7 +50,7 @@ class Registrations:
     @property
     def shifts(self) -> Floats:
         """(rival,): the mean square of the moves, over the target's classes."""
-        weights = self.shares @ self.mixture.membership.T * self.mixture.weights
+        weights = self.mixture.centre_shares(self.shares)
         return np.asarray((weights * (self.moves**2).mean(axis=2)).sum(axis=1))
 
     def moved(self, source: Floats, rivals: Integers) -> Floats:
@@ -130,7 +130,7 @@ def _first_guess(
     centres, pivot = mixture.centres, sample.rows.mean(axis=0)
     shares = starts.classes.mean(axis=1) + 1 / len(sample.rows)
     shares /= shares.sum(axis=1, keepdims=True)
-    weights = shares @ mixture.membership.T * mixture.weights
+    weights = mixture.centre_shares(shares)
     means = weights @ centres
     variances = np.diag(mixture.covariance) + weights @ centres**2 - means**2
     gains = np.sqrt(variances / (sample.rows.var(axis=0) + variances / len(sample.rows)))
@@ -161,8 +161,7 @@ def _with_moves(
     The prior is of an offset, a linear map and a smooth bend. Along the scatter's axes, each
     coordinate is its own Gaussian-process regression, and one eigendecomposition solves them all.
     """
-    centres, width = fit.mixture.centres, len(fit.pivot)
-    bending = centres @ centres.T / width + np.exp(-squared_distances(centres, centres) / width / 2)
+    centres, bending = fit.mixture.centres, fit.mixture.bending
     kernels = offsets[:, None, None] + fit.bends[:, None, None] ** 2 * bending
     variances, axes = np.linalg.eigh(fit.scatters)
     gaps = (fit.pivot + sums * fit.gains[:, None] / totals - centres) @ axes
@@ -188,11 +187,8 @@ def _with_gains(
     variances: Floats,
 ) -> tuple[Registrations, Floats]:
     """One Gauss-Newton step on the log gains, and their cost in evidence."""
-    precisions, priors, logs = (
-        np.linalg.inv(fit.scatters),
-        1 / variances[:, None],
-        np.log(fit.gains),
-    )
+    precisions = np.linalg.inv(fit.scatters)
+    priors, logs = 1 / variances[:, None], np.log(fit.gains)
     curvatures = precisions * squares * _outer(fit.gains)
     slopes = fit.gains * (sums * (centres @ precisions)).sum(axis=1) - curvatures.sum(axis=2)
     curvatures += (count + priors[..., None]) * np.eye(len(fit.pivot))
