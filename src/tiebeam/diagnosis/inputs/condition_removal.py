@@ -75,7 +75,8 @@ def remove_environment(
     effect = _learn(problem, rows[first], conditions[first], np.zeros(first.sum(), int), reference)
     for _ in range(2):
         rest = anchored(without(effect))
-        rivals = find_rivals(rest, Axes.fit(rest.source, rest.all_target, rng), None, rng)
+        axes = Axes.fit(rest.source, rest.labels, rest.all_target, rng)
+        rivals = find_rivals(rest, axes, None, rng)
         verdicts = rivals.classes.argmax(axis=1)
         effect = _learn(problem, rows, conditions, verdicts, reference)
     return without(effect), effect

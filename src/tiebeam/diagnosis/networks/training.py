@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tiebeam.diagnosis.arrays import Floats, Integers, Mask, at_most, class_means, softmax
+from tiebeam.diagnosis.arrays import Floats, Integers, Mask, at_most, softmax
 from tiebeam.diagnosis.methods.plan import Plan, Problem
 from tiebeam.diagnosis.networks.ensemble import Ensemble
 from tiebeam.errors import FitError
@@ -73,20 +73,24 @@ class _Draw:
         inputs = self.source[rows]
         if self.plan.noise is None:
             return inputs
-        deviation = self.plan.noise[self.problem.labels[rows], None]
-        mixes = self.rng.standard_normal((len(rows), len(self.scatter)))
-        return inputs + deviation * (mixes @ self.scatter)
+        for label, scatter in self.scatters.items():
+            own = self.problem.labels[rows] == label
+            mixes = self.rng.standard_normal((own.sum(), len(scatter)))
+            inputs[own] += self.plan.noise[label] * mixes @ scatter
+        return inputs
 
     @cached_property
-    def scatter(self) -> Floats:
-        """A root of the covariance within classes.
+    def scatters(self) -> dict[int, Floats]:
+        """A root of each class's covariance.
 
         Noise of another shape would swamp the quiet directions, which may be all that shows damage.
         """
-        _, labels = np.unique(self.problem.labels, return_inverse=True)
-        rows = at_most(_SCATTER_ROWS, len(labels), self.rng)
-        residuals = self.source[rows] - class_means(self.source, labels)[labels[rows]]
-        return np.asarray(np.linalg.qr(residuals, mode="r") / np.sqrt(len(rows)))
+        roots = {}
+        for label in np.unique(self.problem.labels).tolist():
+            own = self.source[self.problem.labels == label]
+            residuals = own[at_most(_SCATTER_ROWS, len(own), self.rng)] - own.mean(axis=0)
+            roots[label] = np.linalg.qr(residuals, mode="r") / np.sqrt(len(residuals))
+        return roots
 
 
 class _Lesson(NamedTuple):

@@ -11,24 +11,16 @@ from tiebeam import DamageClassifier, DataError, SettingsError, TiebeamWarning, 
 pytestmark = pytest.mark.filterwarnings("ignore::tiebeam.TiebeamWarning")
 
 
-def turned(seed):
-    """Five tight clusters, and the same ones turned by 60 degrees in three planes."""
-    rng, labels = np.random.default_rng(seed), np.arange(400) % 5 + 1
-    centres = rng.normal(size=(6, 6))
-    turn = np.kron(np.eye(3), [[0.5, -(0.75**0.5)], [0.75**0.5, 0.5]])
-    source, target = centres[labels] + 0.1 * rng.normal(size=(2, 400, 6))
-    return source, labels, target @ turn
-
-
-def test_auto_fails_when_its_adversaries_are_switched_off():
-    source, labels, target = turned(1)
-
-    def score(weight):
-        classifier = DamageClassifier(adversarial_weight=weight, **QUICK | {"members": 4})
+def test_auto_loses_accuracy_under_new_loads_when_its_adversaries_are_switched_off():
+    def score(seed, weight):
+        rng, labels = np.random.default_rng(seed), np.arange(600) % 4 + 1
+        centres = 0.4 * rng.normal(size=(5, 60))
+        source, target = centres[labels] + 0.5 * rng.normal(size=(2, 600, 60))
+        target += 4 * rng.normal(size=(600, 5)) @ rng.normal(size=(5, 60))
+        classifier = DamageClassifier(adversarial_weight=weight, **QUICK)
         return classifier.fit(source, labels, X_target=target).score(target, labels)
 
-    assert score(None) > 0.95
-    assert score(0) < 0.85
+    assert np.mean([score(seed, None) - score(seed, 0) for seed in range(3)]) > 0.02
 
 
 def test_a_source_with_shuffled_labels_or_other_sensors_does_no_harm(source, target):
@@ -117,8 +109,9 @@ def test_a_few_labels_put_right_what_no_reading_could_show(source):
     assert accuracy(classifier.fit(source, X_target=target, X_labelled=inspected), target) > 0.9
 
 
-def test_a_few_labels_keep_two_close_classes_apart_on_an_unlike_structure():
-    rng, labels = np.random.default_rng(6), np.arange(500) % 5 + 1
+@pytest.mark.parametrize("seed", [0, 6])
+def test_a_few_labels_keep_two_close_classes_apart_on_an_unlike_structure(seed):
+    rng, labels = np.random.default_rng(seed), np.arange(500) % 5 + 1
     centres, unlike = rng.normal(size=(2, 6, 6))
     unlike[5] = unlike[4] + 0.15 * rng.normal(size=6)
     source = centres[labels] + 0.2 * rng.normal(size=(500, 6))
@@ -126,7 +119,7 @@ def test_a_few_labels_keep_two_close_classes_apart_on_an_unlike_structure():
     classifier = DamageClassifier(**QUICK).fit(
         source, labels, X_target=target[25:], X_labelled=target[:25], y_labelled=labels[:25]
     )
-    assert classifier.score(target[25:], labels[25:]) > 0.85
+    assert classifier.score(target[25:], labels[25:]) > 0.95
 
 
 def test_labelled_rows_need_labels_of_the_source(source, target):

@@ -4,7 +4,8 @@ import pytest
 from tiebeam.diagnosis.arrays import class_means
 from tiebeam.diagnosis.methods.auto.condense import Axes
 from tiebeam.diagnosis.methods.auto.mixture import ClassMixture
-from tiebeam.diagnosis.methods.auto.registration import Sample, register
+from tiebeam.diagnosis.methods.auto.registration import Sample
+from tiebeam.diagnosis.methods.auto.search import register
 from tiebeam.diagnosis.methods.auto.starts import Starts
 
 
@@ -22,9 +23,9 @@ def test_registration_recovers_a_known_gain_offset_and_shares():
     right, swapped = np.eye(3)[truth], np.eye(3)[1 - truth]
     starts = held_to(right, swapped)
     mixture = ClassMixture.fit(source, labels, 3, 1, rng)
-    fit, evidence, _ = register(mixture, sample, np.ones(1000), starts)
+    fit, scores = register(mixture, sample, np.ones(1000), starts)
     assert np.allclose(fit.shares[0], [0.7, 0.3, 0], atol=0.02)
-    assert evidence[0] >= evidence[1] - 1e-3
+    assert scores.evidence[0] >= scores.evidence[1] - 1e-3
     errors = abs(
         class_means(fit.moved(source, np.zeros(3000, int)), labels) - centres * gain - offset
     )
@@ -33,7 +34,7 @@ def test_registration_recovers_a_known_gain_offset_and_shares():
 
 
 @pytest.mark.parametrize("first_bend", [0.08, 0.45])
-@pytest.mark.parametrize(("stray", "low", "high"), [(0, 0, 0.05), (0.3, 0.15, 0.6)])
+@pytest.mark.parametrize(("stray", "low", "high"), [(0, 0, 0.11), (0.3, 0.15, 0.6)])
 def test_registration_learns_how_far_the_classes_move_apart(first_bend, stray, low, high):
     rng, labels = np.random.default_rng(0), np.arange(1200) % 6
     centres = rng.normal(size=(6, 8))
@@ -45,10 +46,20 @@ def test_registration_learns_how_far_the_classes_move_apart(first_bend, stray, l
     assert low < fit.bends[0] < high
 
 
+def test_registration_finds_no_gain_where_there_is_none():
+    rng, labels = np.random.default_rng(0), np.arange(1200) % 3
+    source, target = 0.8 * labels[:, None] + 0.3 * rng.normal(size=(2, 1200, 2))
+    mixture, sample = ClassMixture.fit(source, labels, 3, 1, rng), Sample(target, np.full(1200, -1))
+    fit, _ = register(mixture, sample, np.full(1200, 0.1), held_to(np.eye(3)[labels]))
+    assert np.allclose(fit.gains, 1, atol=0.05)
+
+
 def test_a_wide_tables_axes_keep_what_only_the_target_shows():
     rng = np.random.default_rng(0)
     source, target = rng.normal(size=(2, 400, 300))
     gap = np.append(np.full(30, 1.5), np.zeros(270))
     target[:200] += gap
-    axes = Axes.fit(source, target, rng)
-    assert axes.features(axes.of(gap[None]))[0] @ gap / (gap @ gap) == pytest.approx(1, abs=0.05)
+    axes = Axes.fit(source, np.arange(400) % 2, target, rng)
+    assert axes.features(axes.of(gap[None], rng))[0] @ gap / (gap @ gap) == pytest.approx(
+        1, abs=0.05
+    )

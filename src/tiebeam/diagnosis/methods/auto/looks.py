@@ -17,11 +17,12 @@ def log_looks(
     a class's sensors is not of that class.
     """
     residuals, width = source - mixture.centres[mixture.nearest], source.shape[1]
+    pooled = residuals.T @ residuals / len(source)
     levels = np.empty((2, len(target), len(mixture.centres)))
     for is_own in mixture.membership.T > 0:
         own = residuals[is_own[mixture.nearest]]
-        shape = (own.T @ own + width * mixture.covariance) / (len(own) + width)
-        for found, covariance in zip(levels, (shape, mixture.covariance), strict=True):
+        shape = (own.T @ own + width * pooled) / (len(own) + width)
+        for found, covariance in zip(levels, (shape, pooled), strict=True):
             whiten = np.linalg.cholesky(np.linalg.inv(covariance + _BLUR * np.eye(width)))
             squares = squared_distances(target @ whiten, mixture.centres[is_own] @ whiten)
             volume = np.log(np.diag(whiten)).sum()

@@ -42,7 +42,7 @@ class Auto:
             return Plan(Account("none", reasons=(reasons.NO_TARGET,)), problem.source)
         weight = problem.settings.adversarial_weight
         weight = ADVERSARIAL_WEIGHT if weight is None else weight
-        axes = Axes.fit(problem.source, problem.all_target, rng)
+        axes = Axes.fit(problem.source, problem.labels, problem.all_target, rng)
         tasks = list(enumerate(rng.spawn(len(problem.source_names))))
         adapted = run_tasks(partial(_adapted, problem, axes, weight), tasks, "Adapting")
         found, parts, merits = zip(*adapted, strict=True)

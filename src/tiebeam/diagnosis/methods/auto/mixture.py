@@ -1,4 +1,4 @@
-"""The source's classes as a mixture: a few centres for each class, and one shape of scatter."""
+"""The source's classes as a mixture: a few centres for each class, and its shape of scatter."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,9 +8,9 @@ import numpy as np
 from tiebeam.diagnosis.arrays import Floats, Integers, class_means, cluster, squared_distances
 
 FREEDOM = 8.0  # of the Student-t scatter about a centre
+LEAST_VARIANCE = 0.002  # of rows with unit deviation, about a centre of scale 1
 _ROWS_A_CENTRE = 25
 _MOST_CENTRES = 96
-_LEAST_VARIANCE = 0.003  # of rows with unit deviation
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,8 +18,8 @@ class ClassMixture:
     centres: Floats  # (centre, coordinate)
     membership: Floats  # (centre, class): 1 where the centre belongs to the class
     weights: Floats  # (centre,): they sum to 1 within each class
-    covariance: Floats  # (coordinate, coordinate), about a centre of scale 1
-    scales: Floats  # (centre,): of the covariance. Healthy rows scatter far less than cracked ones
+    shapes: Floats  # (class, coordinate, coordinate): the scatter about a centre of scale 1
+    scales: Floats  # (centre,). Healthy rows scatter far less than cracked ones
     nearest: Integers  # (source row,): each row's centre
 
     def centre_shares(self, shares: Floats) -> Floats:
@@ -46,25 +46,31 @@ class ClassMixture:
             found = cluster(rows[own], most, rng)
             nearest[own] = len(owners) + found
             owners += [label] * (found.max() + 1)
-        centres = class_means(rows, nearest)
+        centres, membership = class_means(rows, nearest), np.eye(classes)[owners]
         weights = np.bincount(nearest) / np.bincount(labels)[owners]
-        scatter = _scatter(rows - centres[nearest], nearest)
-        return cls(centres, np.eye(classes)[owners], weights, *scatter, nearest)
+        scatter = _scatter(rows - centres[nearest], nearest, membership)
+        return cls(centres, membership, weights, *scatter, nearest)
 
 
-def _scatter(residuals: Floats, nearest: Integers) -> tuple[Floats, Floats]:
-    """The shared covariance and each centre's scale, each fitted in turn given the other."""
+def _scatter(residuals: Floats, nearest: Integers, membership: Floats) -> tuple[Floats, Floats]:
+    """Each class's shape and each centre's scale, each fitted in turn given the other."""
     (count, width), sizes = residuals.shape, np.bincount(nearest)
-
-    def shared(scales: Floats) -> Floats:
-        covariance = (residuals.T / scales[nearest]) @ residuals / max(count - len(sizes), 1)
+    floor, kin = LEAST_VARIANCE * np.eye(width), membership @ membership.T
+    members, counts = membership[nearest].T > 0, (sizes @ membership)[:, None, None]
+    pull, squares = np.ones(count), np.empty(count)
+    for _ in range(4):
+        products = np.array([(residuals[own].T * pull[own]) @ residuals[own] for own in members])
+        shared = products.sum(axis=0) / max(count - len(sizes), 1)
         # Few rows for the width would make some directions look far too quiet.
-        floor = _LEAST_VARIANCE + np.diag(covariance) * (width / count)
-        return np.asarray(covariance + np.diag(floor))
-
-    scales = np.ones(len(sizes))
-    for _ in range(3):
-        squares = (residuals @ np.linalg.inv(shared(scales)) * residuals).sum(axis=1) + 1e-12
+        loose = np.diag(np.diag(shared) * (width / count))
+        shapes = (products + 2 * width * shared) / (counts + 2 * width) + loose
+        # A class's amount of scatter goes to its scales, so that classes can lend their shapes.
+        amounts = np.linalg.solve(shared + floor, shapes + floor).trace(0, 1, 2) / width
+        shapes /= amounts[:, None, None]
+        for own, precision in zip(members, np.linalg.inv(shapes + floor), strict=True):
+            squares[own] = (residuals[own] @ precision * residuals[own]).sum(axis=1) + 1e-12
         totals = np.bincount(nearest, squares / squares.mean())
-        scales = (totals + _ROWS_A_CENTRE / 2) / (sizes + _ROWS_A_CENTRE / 2)
-    return shared(scales), scales
+        typical = (kin @ totals + 3) / (kin @ sizes + 3)
+        scales = (totals + _ROWS_A_CENTRE / 2 * typical) / (sizes + _ROWS_A_CENTRE / 2)
+        pull = (FREEDOM + width) / (FREEDOM * scales[nearest] + squares)
+    return shapes, scales

@@ -21,7 +21,7 @@ FEW_HEALTHY = (
     "worse than its class says, and a row called healthy may be damaged. If you have readings "
     "known to be healthy, give them to a new fit."
 )
-_BENT, _FAR = 0.1, 2.0  # deviations of the source
+_BENT, _FAR = 0.15, 2.0  # deviations of the source
 _ABSENT = 0.02
 
 

@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tiebeam.diagnosis.arrays import Floats, Mask, at_most, blocks, softmax, squared_distances
+from tiebeam.diagnosis.arrays import Floats, blocks, softmax, squared_distances
 from tiebeam.diagnosis.methods.auto.condense import Axes
 from tiebeam.diagnosis.methods.auto.looks import log_looks
 from tiebeam.diagnosis.methods.auto.mixture import ClassMixture
-from tiebeam.diagnosis.methods.auto.registration import Registrations, Sample, register
+from tiebeam.diagnosis.methods.auto.registration import Registrations, Sample
+from tiebeam.diagnosis.methods.auto.sampling import drawn
+from tiebeam.diagnosis.methods.auto.search import register
 from tiebeam.diagnosis.methods.auto.starts import exchanges, starts_from
 from tiebeam.diagnosis.methods.auto.weights import Scores, merits, weigh
 from tiebeam.diagnosis.methods.plan import Problem
@@ -17,8 +19,6 @@ from tiebeam.parallel.threads import in_threads
 
 # Coarse mixtures carry over to unlike structures; fine ones follow a class's true shape.
 _CENTRES_A_CLASS = (3, 6, 12)
-# Readings of one structure depend on each other, so more rows than this add no certainty.
-_INDEPENDENT_A_CLASS, _FEWEST_CLASSES, _SAMPLED = 25, 4, 4
 _TOLD_A_CLASS = 5  # more known-healthy rows would favour whichever rival finds least damage
 _TYPICAL = 0.75  # the nearness below which a row begins to stray
 
@@ -55,42 +55,40 @@ class Rivals:
 def find_rivals(
     problem: Problem, axes: Axes, proposals: Proposals | None, rng: np.random.Generator
 ) -> Rivals:
-    source, count = axes.of(problem.source), len(problem.classes)
+    source, count = axes.of(problem.source, rng), len(problem.classes)
     known = np.where(np.isin(problem.known_classes, problem.labels), problem.known_classes, -1)
-    target = Sample(axes.of(problem.all_target), known)
+    target = Sample(axes.of(problem.all_target, rng), known)
     mixtures = [ClassMixture.fit(source, problem.labels, count, n, rng) for n in _CENTRES_A_CLASS]
     looks = log_looks(mixtures[-1], source, target.rows, proposals.plain[0] if proposals else None)
     seen = softmax(looks)
     proposals = proposals or Proposals([seen], [])
 
-    independent = _INDEPENDENT_A_CLASS * max(count, _FEWEST_CLASSES)
-    rows, worth = _drawn(known >= 0, independent, rng)
+    rows, worth, support = drawn(problem, source, target, rng)
     sample = target.take(rows)
     plain, rescaled = ([own[rows] for own in kind] for kind in proposals)
     starts = starts_from(seen[rows], plain, rescaled)
-    trial, evidence, _ = register(mixtures[0], sample, worth, starts)
-    plain += exchanges(trial.classify(sample)[0][evidence.argmax()])
+    trial, scores = register(mixtures[0], sample, worth, starts)
+    plain += exchanges(trial.classify(sample)[0][scores.evidence.argmax()])
     starts = starts_from(seen[rows], plain, rescaled)
-    fits, *scores = zip(
+    fits, each = zip(
         *in_threads(lambda own: register(own, sample, worth, starts), mixtures), strict=True
     )
-    evidence, misfits, bends = np.mean([*scores, [fit.bends for fit in fits]], axis=1)
+    scores = Scores(*np.mean(each, axis=0))
 
     centres = mixtures[-1].centres
-    parts = blocks(len(known), len(evidence) * len(centres))
+    parts = blocks(len(known), len(starts.bends) * len(centres))
     probabilities = np.hstack([_classified(fits, target.take(own), seen[own]) for own in parts])
     # A fit that keeps an adversary's shares assumes what it does, and neither is the better judge.
     for rival, own in zip(np.flatnonzero(starts.keeps_shares), proposals.rescaled, strict=True):
         probabilities[rival] += (own - probabilities[rival]) * (known < 0)[:, None] / 2
 
     likeness = np.einsum("r,rc,jrc->j", (known < 0) / len(known), looks, probabilities)
-    supported = evidence * min(len(known) / independent, 1)
     shift = float(np.mean([fit.shifts[0] for fit in fits]))
-    log_odds = merits(Scores(supported, misfits, bends, likeness), shift)
+    log_odds = merits(scores, support, source.shape[1], likeness, shift)
     weights = weigh(log_odds + _foresight(fits, sample), probabilities[:, rows])
     gaps = sample.rows - centres[squared_distances(sample.rows, centres).argmin(axis=1)]
     gap = float(np.sqrt(np.mean(axes.features(gaps) ** 2)))
-    return Rivals(source, fits, weights, evidence.max(), probabilities, gap)
+    return Rivals(source, fits, weights, scores.evidence.max(), probabilities, gap)
 
 
 def _classified(fits: tuple[Registrations, ...], sample: Sample, looks: Floats) -> Floats:
@@ -111,13 +109,3 @@ def _foresight(fits: tuple[Registrations, ...], sample: Sample) -> Floats:
     found = np.mean([fit.classify(untold)[0] for fit in fits], axis=0)
     worth = np.minimum(_TOLD_A_CLASS / np.bincount(classes)[classes], 1)
     return np.asarray(np.log(found[:, np.arange(len(classes)), classes] + 0.01) @ worth)
-
-
-def _drawn(is_known: Mask, independent: int, rng: np.random.Generator) -> tuple[list[int], Floats]:
-    """The rows to fit, and what each is worth in independent rows."""
-    rows, worth = [], []
-    for is_own, limit in ((~is_known, independent), (is_known, independent // 2)):
-        own = np.flatnonzero(is_own)[at_most(_SAMPLED * limit, int(is_own.sum()), rng)].tolist()
-        rows += own
-        worth += [min(1, limit / len(own)) for _ in own]
-    return rows, np.array(worth, float)

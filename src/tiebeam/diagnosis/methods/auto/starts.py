@@ -9,7 +9,7 @@ import numpy as np
 
 from tiebeam.diagnosis.arrays import Floats, Mask
 
-_RIGID, _BENT = 0.08, 0.45
+_RIGID, _BENT = 0.1, 0.45
 _UNSCALED, _MAGNIFIED, _RESCALED = (1, 1), (1, np.inf), (0, np.inf)
 _MOST_SINGLE, _SINGLE_SHARE = 4, 0.85
 _MOST_EXCHANGED, _COMMON_SHARE = 5, 0.05

@@ -6,31 +6,43 @@ import numpy as np
 
 from tiebeam.diagnosis.arrays import Floats, softmax
 
-_TOLERANCE, _UNFIT_TOLERANCE, _BAD_MISFIT = 0.07, 0.2, 2.5  # nats a row
-_LOOKS_WORTH = 6.0  # in rows, for a whole target without a shift
-_SMALL_SHIFT = 0.07  # a mean square, in the source's variances
+_CAUTION = 1.5  # on the cost of moving: a mixture is never right, and a bend hides that
+_TOLERANCE, _STRAIN_TOLERANCE = 0.01, 0.4  # nats a row, and for each of a coordinate's strain
+_LOOKS_WORTH = 3.5  # in rows, for a whole target without a shift
+_SUPPORT_POWER = 0.7
+_SMALL_SHIFT = 0.08  # a mean square, in the source's variances
 _SAME_SOLUTION = 0.1  # the share of the probability in which two rivals differ
 
 
 class Scores(NamedTuple):
-    """For each rival. All but the bend are in nats a row."""
+    """For each rival, in nats a row."""
 
-    evidence: Floats
-    misfit: Floats
-    bend: Floats
-    likeness: Floats  # of the rows to its classes, by their looks
+    likelihood: Floats
+    cost: Floats  # of its moves and gains
+    misfit: Floats  # how unlike the source's the scatter of its classes is
+    bend: Floats  # the deviation of its moves that differ between centres
+
+    @property
+    def strain(self) -> Floats:
+        """What it takes to make the source fit."""
+        return _CAUTION * self.cost + self.misfit + self.bend
+
+    @property
+    def evidence(self) -> Floats:
+        return self.likelihood - self.strain
 
 
-def merits(scores: Scores, shift: float) -> Floats:
-    """Log odds. Where the source fits badly, or only if bent, evidence says less.
+def merits(scores: Scores, support: float, width: int, likeness: Floats, shift: float) -> Floats:
+    """Log odds. Where the best rival fits badly, or only if moved far, evidence says less.
 
-    `shift` is the mean square move that the rows need to be what they look like. A shift that
-    shows may as well lie along the damage, and mislead the looks of all rows alike.
+    `support` is the share of a whole target that the rows make up. `likeness` is of the rows to a
+    rival's classes, and `shift` the mean square move that they need to be what they look like. A
+    shift that shows may as well lie along the damage, and mislead the looks of all rows alike.
     """
-    unfit, bend = min(scores.misfit.min() / _BAD_MISFIT, 1), scores.bend[scores.evidence.argmax()]
-    tolerance = _TOLERANCE + _UNFIT_TOLERANCE * (unfit**2 + bend**2)
+    tolerance = _TOLERANCE + _STRAIN_TOLERANCE * scores.strain[scores.evidence.argmax()] / width
     worth = _LOOKS_WORTH / (1 + shift / _SMALL_SHIFT)
-    return np.asarray(scores.evidence / tolerance + worth * scores.likeness)
+    evidence = support**_SUPPORT_POWER * scores.evidence / tolerance
+    return np.asarray(evidence + worth * likeness)
 
 
 def weigh(log_odds: Floats, probabilities: Floats) -> Floats:

@@ -1,0 +1,74 @@
+"""Classes that are no round clusters, and targets that repeat themselves."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from diagnosis_tables import QUICK
+
+from tiebeam import DamageClassifier
+from tiebeam.simulate.masonry.case_study.tables import load_case_study
+
+pytestmark = pytest.mark.filterwarnings("ignore::tiebeam.TiebeamWarning")
+
+
+def crack_widths(stages, rng):
+    """Two meters. Each grade opens four times as far as the last, to either side."""
+    size = 4**stages * rng.choice([-1, 1], len(stages))
+    return size[:, None] * [0.8, -0.6] + 0.5 * rng.normal(size=(len(stages), 2))
+
+
+def band_energies(stages, rng):
+    level = 0.3 * rng.normal(size=(len(stages), 1))
+    slopes = np.array([1.1, 0.6, -0.3, 0.2, 0.9, 0.4])
+    return np.exp(stages[:, None] * slopes + level + 0.2 * rng.normal(size=(len(stages), 6)))
+
+
+def event_counts(stages, rng):
+    return rng.poisson(0.4 * np.linspace(2, 4, 6) ** stages[:, None]).astype(float)
+
+
+def under_loads(stages, rng):
+    """Thirty loads move sixty sensors far more than the damage does."""
+    loads = rng.normal(size=(len(stages), 30)) @ rng.normal(size=(30, 60))
+    damage = 0.4 * np.floor(stages)[:, None] * rng.normal(size=60)
+    return loads + damage + 0.15 * rng.normal(size=loads.shape)
+
+
+@pytest.mark.parametrize("counts", [[80, 80, 80, 80], [290, 10, 10, 10]])
+@pytest.mark.parametrize("family", [crack_widths, band_energies, event_counts, under_loads])
+def test_auto_stays_near_no_adaptation_where_there_is_no_shift(family, counts):
+    rng = np.random.default_rng(0)
+    labels = np.append(np.arange(800) % 4, np.repeat(range(4), counts))
+    rows = family(labels + rng.uniform(0.1, 0.9, len(labels)), rng)
+
+    def score(method):
+        classifier = DamageClassifier(method, **QUICK | {"steps": 2000})
+        classifier.fit(rows[:800], labels[:800], X_target=rows[800:])
+        return classifier.score(rows[800:], labels[800:])
+
+    # A gain that is fitted where there is none costs a few rows at each boundary.
+    assert score("auto") > score("source-only") - 0.07
+
+
+def test_a_healthy_building_that_is_read_again_and_again_raises_no_alarm():
+    panel, facade = map(load_case_study, ("panel", "facade"))
+    rng, alarms = np.random.default_rng(0), []
+    for run in np.unique(facade.groups)[:4]:
+        states = np.flatnonzero((facade.groups == run) & (facade.labels == "undamaged"))
+        rows = facade.take_rows(rng.choice(states, 500))
+        noisy = rows.features + 0.5 * rng.normal(size=rows.features.shape)
+        target = replace(rows, features=noisy, labels=None, groups=None, times=None)
+        classifier = DamageClassifier(**QUICK).fit(panel, X_target=target)
+        alarms.append(np.mean(classifier.predict(target) != "undamaged"))
+    assert np.mean(alarms) < 0.1
+
+
+def test_classes_that_the_target_holds_far_more_tightly_are_still_matched():
+    rng, labels = np.random.default_rng(0), np.arange(400) % 5 + 1
+    centres = rng.normal(size=(6, 6))
+    source = centres[labels] + 0.15 * rng.normal(size=(400, 6))
+    target = (centres + 0.5 * rng.normal(size=(6, 6)))[labels] + 0.01 * rng.normal(size=(400, 6))
+    target = target * np.exp(0.5 * rng.normal(size=6)) + rng.normal(size=6)
+    classifier = DamageClassifier(**QUICK).fit(source, labels, X_target=target)
+    assert classifier.score(target, labels) > 0.95
