@@ -31,6 +31,13 @@ def mixed(table, common, rare, seed):
     return table.take_rows(np.concatenate([rows, drawn]))
 
 
+def repeated(table, seed):
+    """The same few states again and again, with half a microstrain of noise."""
+    rng = np.random.default_rng(seed)
+    rows = table.take_rows(rng.integers(len(table), size=500))
+    return replace(rows, features=rows.features + 0.5 * rng.normal(size=rows.features.shape))
+
+
 def without(table, sensors):
     features = table.features.copy()
     features[:, list(sensors)] = np.nan
@@ -79,6 +86,9 @@ def measure(task, method, seed):
     for table in (only(run, 2, 3) for run in runs):
         missed = scores(fitted_on(table), table).missed_damage
         yield "One run's moderate and severe rows alone", "missed", missed
+    for table in (repeated(only(run, 0), seed) for run in runs):
+        alarms = scores(fitted_on(table), table).false_alarms
+        yield "One run's undamaged rows, read 500 times", "false alarms", alarms
     table = mixed(facade, [2, 3], [0, 1], seed)
     missed = scores(fitted_on(table), table).missed_serious_damage
     yield "90% moderate or severe", "those called undamaged", missed
