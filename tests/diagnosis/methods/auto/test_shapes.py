@@ -72,3 +72,16 @@ def test_classes_that_the_target_holds_far_more_tightly_are_still_matched():
     target = target * np.exp(0.5 * rng.normal(size=6)) + rng.normal(size=6)
     classifier = DamageClassifier(**QUICK).fit(source, labels, X_target=target)
     assert classifier.score(target, labels) > 0.95
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_quiet_target_that_an_offset_lays_on_a_damage_class_may_still_be_healthy(seed):
+    rng, labels = np.random.default_rng(seed), np.arange(300) % 3
+    centres, truth = (
+        np.vstack([np.zeros(6), 4 * np.eye(6)[:2]]),
+        np.repeat([0, 1, 2], [100, 10, 10]),
+    )
+    source = centres[labels] + rng.normal(size=(300, 6))
+    target = centres[truth] + 0.8 * centres[1] + 0.3 * rng.normal(size=(120, 6))
+    classifier = DamageClassifier(**QUICK).fit(source, labels, X_target=target)
+    assert np.median(classifier.predict_proba(target[:100])[:, 0]) > 0.05

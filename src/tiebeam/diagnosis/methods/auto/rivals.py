@@ -12,7 +12,7 @@ from tiebeam.diagnosis.methods.auto.mixture import ClassMixture
 from tiebeam.diagnosis.methods.auto.registration import Registrations, Sample
 from tiebeam.diagnosis.methods.auto.sampling import drawn
 from tiebeam.diagnosis.methods.auto.search import register
-from tiebeam.diagnosis.methods.auto.starts import exchanges, starts_from
+from tiebeam.diagnosis.methods.auto.starts import starts_from, with_exchanges
 from tiebeam.diagnosis.methods.auto.weights import Scores, merits, weigh
 from tiebeam.diagnosis.methods.plan import Problem
 from tiebeam.parallel.threads import in_threads
@@ -68,8 +68,8 @@ def find_rivals(
     plain, rescaled = ([own[rows] for own in kind] for kind in proposals)
     starts = starts_from(seen[rows], plain, rescaled)
     trial, scores = register(mixtures[0], sample, worth, starts)
-    plain += exchanges(trial.classify(sample)[0][scores.evidence.argmax()])
-    starts = starts_from(seen[rows], plain, rescaled)
+    leader = int(scores.evidence.argmax())
+    starts = with_exchanges(starts, leader, trial.classify(sample)[0][leader])
     fits, each = zip(
         *in_threads(lambda own: register(own, sample, worth, starts), mixtures), strict=True
     )

@@ -42,12 +42,22 @@ def starts_from(looks: Floats, plain: Sequence[Floats], rescaled: Sequence[Float
     return Starts(*map(np.array, zip(*starts, strict=True)))
 
 
-def exchanges(leader: Floats) -> list[Floats]:
-    """The leading solution, with two of its commonest classes in each other's place.
+def with_exchanges(starts: Starts, leader: int, classes: Floats) -> Starts:
+    """And the leader's solution, with two of its commonest classes in each other's place.
 
-    Where that fits as well, a search that had missed it would be sure of a guess.
+    Where that fits as well, a search that had missed it would be sure of a guess. Each begins
+    on the leader's scale, or it would lose for its start alone.
     """
-    found = Counter(leader.argmax(axis=1).tolist()).most_common(_MOST_EXCHANGED)
-    common = [label for label, rows in found if rows > _COMMON_SHARE * len(leader)]
-    order = range(leader.shape[1])
-    return [leader[:, [{a: b, b: a}.get(n, n) for n in order]] for a, b in combinations(common, 2)]
+    found = Counter(classes.argmax(axis=1).tolist()).most_common(_MOST_EXCHANGED)
+    common = [label for label, rows in found if rows > _COMMON_SHARE * len(classes)]
+    scale = starts.is_centred[leader], starts.gain_ranges[leader]
+    more = [
+        (
+            classes[:, [{a: b, b: a}.get(n, n) for n in range(classes.shape[1])]],
+            _BENT,
+            *scale,
+            False,
+        )
+        for a, b in combinations(common, 2)
+    ]
+    return Starts(*map(np.array, zip(*zip(*starts, strict=True), *more, strict=True)))

@@ -6,11 +6,11 @@ import numpy as np
 
 from tiebeam.diagnosis.arrays import Floats, softmax
 
-_CAUTION = 1.5  # on the cost of moving: a mixture is never right, and a bend hides that
-_TOLERANCE, _STRAIN_TOLERANCE = 0.01, 0.4  # nats a row, and for each of a coordinate's strain
-_LOOKS_WORTH = 3.5  # in rows, for a whole target without a shift
-_SUPPORT_POWER = 0.7
-_SMALL_SHIFT = 0.08  # a mean square, in the source's variances
+_CAUTION = 1.45  # on the cost of moving: a mixture is never right, and a bend hides that
+_TOLERANCE, _STRAIN_TOLERANCE = 0.012, 0.45  # nats a row, and for each of a coordinate's strain
+_LOOKS_WORTH = 1.25  # in rows, for a whole target without a shift
+_EVIDENCE_GROWTH, _LOOKS_GROWTH = 0.8, 0.25  # powers of the support
+_SMALL_SHIFT = 0.5  # a mean square, in the source's variances
 _SAME_SOLUTION = 0.1  # the share of the probability in which two rivals differ
 
 
@@ -40,9 +40,8 @@ def merits(scores: Scores, support: float, width: int, likeness: Floats, shift: 
     shift that shows may as well lie along the damage, and mislead the looks of all rows alike.
     """
     tolerance = _TOLERANCE + _STRAIN_TOLERANCE * scores.strain[scores.evidence.argmax()] / width
-    worth = _LOOKS_WORTH / (1 + shift / _SMALL_SHIFT)
-    evidence = support**_SUPPORT_POWER * scores.evidence / tolerance
-    return np.asarray(evidence + worth * likeness)
+    worth = _LOOKS_WORTH * support**_LOOKS_GROWTH / (1 + shift / _SMALL_SHIFT)
+    return np.asarray(support**_EVIDENCE_GROWTH * scores.evidence / tolerance + worth * likeness)
 
 
 def weigh(log_odds: Floats, probabilities: Floats) -> Floats:
