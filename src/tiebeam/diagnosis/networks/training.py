@@ -19,7 +19,6 @@ from tiebeam.progress import task
 HALF_BATCH = 32  # rows of each structure in a step
 # Tables are padded to a few sizes, so that one compiled loop serves most fits.
 _SMALLEST_TABLE, _NARROW = 8192, 32
-_ESTIMATED_WORTH = 0.35  # of a label. At more, the networks learn the estimate's mistakes
 _SCATTER_ROWS = 300
 _LABELLED_SHARE = 0.25
 _TEMPERATURES = np.geomspace(1, 8, 25)
@@ -162,7 +161,7 @@ def _weights(problem: Problem, plan: Plan, labels: Integers, size: int) -> tuple
         # So a class that the target lacks pulls on nothing.
         evened = plan.target_classes.mean(axis=0) * len(np.unique(labels))
         domain_weights = np.vstack([identity[labels] * evened, plan.target_classes])
-        label_weights[len(labels) :] = _ESTIMATED_WORTH * plan.target_classes
+        label_weights[len(labels) :] = plan.target_classes
     label_weights[size - len(problem.labelled) :] = identity[problem.inspected]
     return label_weights, domain_weights
 
