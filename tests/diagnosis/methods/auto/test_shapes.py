@@ -35,20 +35,25 @@ def under_loads(stages, rng):
     return loads + damage + 0.15 * rng.normal(size=loads.shape)
 
 
-@pytest.mark.parametrize("counts", [[80, 80, 80, 80], [290, 10, 10, 10]])
-@pytest.mark.parametrize("family", [crack_widths, band_energies, event_counts, under_loads])
-def test_auto_stays_near_no_adaptation_where_there_is_no_shift(family, counts):
+def unshifted_accuracy(method, family, counts):
     rng = np.random.default_rng(0)
     labels = np.append(np.arange(800) % 4, np.repeat(range(4), counts))
     rows = family(labels + rng.uniform(0.1, 0.9, len(labels)), rng)
+    classifier = DamageClassifier(method, **QUICK | {"steps": 2000})
+    classifier.fit(rows[:800], labels[:800], X_target=rows[800:])
+    return classifier.score(rows[800:], labels[800:])
 
-    def score(method):
-        classifier = DamageClassifier(method, **QUICK | {"steps": 2000})
-        classifier.fit(rows[:800], labels[:800], X_target=rows[800:])
-        return classifier.score(rows[800:], labels[800:])
 
-    # A gain that is fitted where there is none costs a few rows at each boundary.
-    assert score("auto") > score("source-only") - 0.07
+@pytest.mark.parametrize("counts", [[80, 80, 80, 80], [290, 10, 10, 10]])
+@pytest.mark.parametrize("family", [band_energies, event_counts, under_loads])
+def test_auto_stays_near_no_adaptation_where_there_is_no_shift(family, counts):
+    auto, plain = (unshifted_accuracy(own, family, counts) for own in ("auto", "source-only"))
+    assert auto > plain - 0.05
+
+
+@pytest.mark.parametrize("counts", [[80, 80, 80, 80], [290, 10, 10, 10]])
+def test_auto_grades_classes_that_lie_within_each_other(counts):
+    assert unshifted_accuracy("auto", crack_widths, counts) > 0.9
 
 
 def test_a_healthy_building_that_is_read_again_and_again_raises_no_alarm():
