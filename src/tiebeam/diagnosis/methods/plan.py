@@ -55,6 +55,7 @@ class Plan:
     noise: Floats | None = None  # (class,): added to the source, in its deviations within classes
     # (row of `all_target`, class): estimated probabilities. Each class then has its own adversary.
     target_classes: Floats | None = None
+    drift: Floats | None = None  # (class,): more noise, in any direction, in features' deviations
 
 
 class Method(Protocol):

@@ -70,20 +70,19 @@ class _Draw:
 
     def inputs(self, rows: Integers) -> Floats:
         inputs = self.source[rows]
-        if self.plan.noise is None:
+        if self.plan.noise is None or self.plan.drift is None:
             return inputs
+        labels = self.problem.labels[rows]
         for label, scatter in self.scatters.items():
-            own = self.problem.labels[rows] == label
-            mixes = self.rng.standard_normal((own.sum(), len(scatter)))
-            inputs[own] += self.plan.noise[label] * mixes @ scatter
-        return inputs
+            mixes = self.rng.standard_normal(((labels == label).sum(), len(scatter)))
+            inputs[labels == label] += self.plan.noise[label] * mixes @ scatter
+        # Most rows drift little, or damage that shows in quiet directions would be swamped.
+        sizes = self.plan.drift[labels] * self.rng.random(len(rows)) ** 2
+        return inputs + sizes[:, None] * self.rng.standard_normal(inputs.shape)
 
     @cached_property
     def scatters(self) -> dict[int, Floats]:
-        """A root of each class's covariance.
-
-        Noise of another shape would swamp the quiet directions, which may be all that shows damage.
-        """
+        """A root of each class's covariance."""
         roots = {}
         for label in np.unique(self.problem.labels).tolist():
             own = self.source[self.problem.labels == label]

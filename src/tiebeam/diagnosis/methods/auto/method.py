@@ -12,7 +12,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from tiebeam.diagnosis.arrays import Floats, Integers, softmax
+from tiebeam.diagnosis.arrays import Floats, Integers, class_means, softmax
 from tiebeam.diagnosis.methods.auto import reasons
 from tiebeam.diagnosis.methods.auto.anchors import anchored
 from tiebeam.diagnosis.methods.auto.condense import Axes
@@ -54,9 +54,9 @@ class Auto:
         # A source counts by its trust, whatever its length.
         chances = (trust / np.bincount(problem.origins))[problem.origins]
         rows = np.searchsorted(chances.cumsum(), (np.arange(len(moved)) + 0.5) / len(moved))
-        noise = _noise(moved - problem.source, chances, shares)
+        noise, drift = _doubts(problem, moved, chances, shares)
         account = reasons.account(problem, found, trust, shares, weight)
-        return Plan(account, moved, rows, noise, classes)
+        return Plan(account, moved, rows, noise, classes, drift)
 
 
 def _adapted(
@@ -86,10 +86,20 @@ def _skill(problem: Problem, rng: np.random.Generator) -> float:
     return max((own.balanced_accuracy - chance) / (1 - chance), 1e-3)
 
 
-def _noise(moves: Floats, chances: Floats, shares: Floats) -> Floats:
-    """(class,): an offset is well known, a bend less so, and an absent class's place least."""
+def _doubts(
+    problem: Problem, moved: Floats, chances: Floats, shares: Floats
+) -> tuple[Floats, Floats]:
+    """The noise and drift of a plan. An offset is well known, and a bend less so.
+
+    A class that the target lacks may turn up anywhere about as far off as the source puts it.
+    Without drift, the classes that the target has would claim all of that space.
+    """
+    moves = moved - problem.source
     bend = np.sqrt(np.clip((chances @ moves**2 - (chances @ moves) ** 2).mean(), 0, 1))
-    return np.asarray(bend + np.exp(-_ABSENCE_FALL * shares * len(shares)))
+    absence = np.exp(-_ABSENCE_FALL * shares * len(shares))
+    means = class_means(moved, problem.labels)
+    gaps = ((means - shares @ means) ** 2 / (moved.var(axis=0) + 1e-9)).mean(axis=1)
+    return bend + absence / 2, absence * np.sqrt(gaps)
 
 
 def _proposals(problem: Problem, weight: float, rng: np.random.Generator) -> Proposals:
