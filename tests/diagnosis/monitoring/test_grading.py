@@ -161,7 +161,8 @@ def test_a_shipped_facade_is_graded_by_the_other_runs():
 def test_an_inspections_labels_grade_the_structures_own_changes(source, healthy_series):
     table = shifted(healthy_series, "2025-04-10", DAMAGE["cracked"])
     inspected = table[table["time"] >= "2025-04-12"][:60:6].assign(label="broken")
-    classifier = DamageClassifier(classes=CLASSES, **QUICK)
+    # The source says otherwise, and a short training leaves the two at even odds.
+    classifier = DamageClassifier(classes=CLASSES)
     classifier.fit(source, X_healthy=baseline_of(table), X_labelled=inspected)
     assert [event.grade for event in classifier.diagnose(table).events][-1] == "broken"
 

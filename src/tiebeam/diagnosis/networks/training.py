@@ -28,7 +28,7 @@ _TEMPERATURES = np.geomspace(1, 8, 25)
 class Trained:
     ensemble: Ensemble
     curves: Floats  # (member, step, 2): label and domain loss
-    held_out_labels: Integers
+    held_out_rows: Integers  # of the source
     held_out_probabilities: Floats  # (held-out source row, class)
 
 
@@ -53,10 +53,10 @@ def train_ensemble(
                 advance()
     held_out = [np.flatnonzero(problem.folds == fold) for fold in range(count)]
     logits = [outputs(own, draw.inputs(rows)) for own, rows in zip(members, held_out, strict=True)]
-    labels, all_logits = problem.labels[np.concatenate(held_out)], np.vstack(logits)
-    temperature = _best_temperature(all_logits, labels)
+    all_rows, all_logits = np.concatenate(held_out), np.vstack(logits)
+    temperature = _best_temperature(all_logits, problem.labels[all_rows])
     ensemble = replace(ensemble, members=tuple(members), temperature=temperature)
-    return Trained(ensemble, np.array(curves), labels, softmax(all_logits / temperature))
+    return Trained(ensemble, np.array(curves), all_rows, softmax(all_logits / temperature))
 
 
 @dataclass(frozen=True, eq=False)

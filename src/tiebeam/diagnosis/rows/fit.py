@@ -123,7 +123,7 @@ def _record(
     steps = problem.settings.steps
     windows = np.array_split(np.arange(steps), min(_CURVE_POINTS, steps))
     curves = np.stack([trained.curves[:, window].mean(axis=1) for window in windows], axis=1)
-    labels, probabilities = trained.held_out_labels, trained.held_out_probabilities
+    labels, probabilities = problem.labels[trained.held_out_rows], trained.held_out_probabilities
     return TrainingRecord(
         *counts,
         curve_steps=np.array([window[-1] + 1 for window in windows]),

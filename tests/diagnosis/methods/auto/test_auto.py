@@ -24,6 +24,31 @@ def test_a_model_fitted_on_a_healthy_structure_finds_later_damage(fit):
     assert accuracy(classifier, readings([0, 50, 50], seed=3, offset=0.7)) > 0.9
 
 
+def test_later_damage_is_found_though_it_also_moves_sensors_that_the_sources_did_not():
+    # Healthy rows follow a load. Damage unloads the first sensor, and moves the others at random.
+    def rows(labels, seed, elsewhere):
+        rng = np.random.default_rng(seed)
+        values = rng.normal(size=(600, 1)) + 0.2 * rng.normal(size=(600, 8))
+        values[:, 0] = np.where(labels, 0.1 * values[:, 0], values[:, 0] - 3)
+        values[:, 1:] += labels[:, None] * elsewhere * rng.normal(size=(600, 7))
+        return values
+
+    labels, classifier = np.arange(600) % 2, DamageClassifier(**QUICK | {"steps": 3000})
+    classifier.fit(rows(labels, 0, 0.1), labels, X_target=rows(0 * labels, 9, 0))
+    assert classifier.predict(rows(np.ones(600), 5, elsewhere=4)).mean() > 0.985
+
+
+@pytest.mark.parametrize("seed", range(1, 5))
+def test_damage_far_beyond_the_sources_worst_leaves_the_other_classes_apart(seed):
+    rng, labels = np.random.default_rng(seed), np.arange(600) % 3
+    centres, truth = rng.normal(size=(3, 10)), np.repeat([0, 1, 2], [100, 50, 50])
+    centres *= [[0], [4.5], [4.5]] / np.linalg.norm(centres, axis=1, keepdims=True)
+    source = centres[labels] + rng.normal(size=(600, 10))
+    target = (centres * [[1], [1], [10]])[truth] + rng.normal(size=(200, 10))
+    classifier = DamageClassifier(**QUICK).fit(source, labels, X_target=target)
+    assert classifier.score(target, truth) > 0.95
+
+
 def test_later_damage_is_found_though_load_moves_the_sensors_far_more():
     def loaded(counts, seed):
         table = readings(counts, seed)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from diagnosis_tables import QUICK
 
-from tiebeam import DamageClassifier
+from tiebeam import DamageClassifier, TiebeamWarning
 from tiebeam.simulate.masonry.case_study.tables import load_case_study
 
 pytestmark = pytest.mark.filterwarnings("ignore::tiebeam.TiebeamWarning")
@@ -35,6 +35,12 @@ def under_loads(stages, rng):
     return loads + damage + 0.15 * rng.normal(size=loads.shape)
 
 
+def orbits(stages, rng):
+    phases = rng.uniform(0, 2 * np.pi, (len(stages), 1))
+    rows = (1 + stages[:, None]) * np.cos(phases + np.arange(4))
+    return rows + 0.05 * rng.normal(size=rows.shape)
+
+
 def unshifted_accuracy(method, family, counts):
     rng = np.random.default_rng(0)
     labels = np.append(np.arange(800) % 4, np.repeat(range(4), counts))
@@ -54,6 +60,12 @@ def test_auto_stays_near_no_adaptation_where_there_is_no_shift(family, counts):
 @pytest.mark.parametrize("counts", [[80, 80, 80, 80], [290, 10, 10, 10]])
 def test_auto_grades_classes_that_lie_within_each_other(counts):
     assert unshifted_accuracy("auto", crack_widths, counts) > 0.9
+
+
+@pytest.mark.parametrize("counts", [[290, 10, 10, 10], [15, 30, 75, 180]])
+def test_rings_that_the_mixtures_cannot_follow_are_left_to_the_network(counts):
+    with pytest.warns(TiebeamWarning, match="shapes that the method can't follow"):
+        assert unshifted_accuracy("auto", orbits, counts) > 0.97
 
 
 def test_a_healthy_building_that_is_read_again_and_again_raises_no_alarm():

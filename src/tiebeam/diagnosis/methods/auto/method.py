@@ -17,11 +17,11 @@ from tiebeam.diagnosis.methods.auto import reasons
 from tiebeam.diagnosis.methods.auto.anchors import anchored
 from tiebeam.diagnosis.methods.auto.condense import Axes
 from tiebeam.diagnosis.methods.auto.rivals import Proposals, Rivals, find_rivals
+from tiebeam.diagnosis.methods.auto.sampling import within_reach
 from tiebeam.diagnosis.methods.baselines import rescaled
 from tiebeam.diagnosis.methods.dann import ADVERSARIAL_WEIGHT
 from tiebeam.diagnosis.methods.plan import Plan, Problem
-from tiebeam.diagnosis.networks.ensemble import Ensemble
-from tiebeam.diagnosis.networks.training import train_ensemble
+from tiebeam.diagnosis.networks.training import Trained, train_ensemble
 from tiebeam.diagnosis.results.account import Account
 from tiebeam.diagnosis.results.scores import score
 from tiebeam.parallel import run_tasks
@@ -42,7 +42,8 @@ class Auto:
             return Plan(Account("none", reasons=(reasons.NO_TARGET,)), problem.source)
         weight = problem.settings.adversarial_weight
         weight = ADVERSARIAL_WEIGHT if weight is None else weight
-        axes = Axes.fit(problem.source, problem.labels, problem.all_target, rng)
+        reached = problem.all_target[within_reach(problem)]
+        axes = Axes.fit(problem.source, problem.labels, reached, rng)
         tasks = list(enumerate(rng.spawn(len(problem.source_names))))
         adapted = run_tasks(partial(_adapted, problem, axes, weight), tasks, "Adapting")
         found, parts, merits = zip(*adapted, strict=True)
@@ -81,7 +82,7 @@ def _skill(problem: Problem, rng: np.random.Generator) -> float:
     halves = rng.permutation(len(problem.source)) % 2
     probe = replace(problem, folds=halves, settings=replace(problem.settings, members=1))
     found = train_ensemble(probe, Plan(Account("none"), problem.source), rng, "Checking a source")
-    own = score(found.held_out_labels, found.held_out_probabilities, problem.classes)
+    own = score(problem.labels[found.held_out_rows], found.held_out_probabilities, problem.classes)
     chance = 1 / max(len(np.unique(problem.labels)), 2)
     return max((own.balanced_accuracy - chance) / (1 - chance), 1e-3)
 
@@ -97,6 +98,7 @@ def _doubts(
     moves = moved - problem.source
     bend = np.sqrt(np.clip((chances @ moves**2 - (chances @ moves) ** 2).mean(), 0, 1))
     absence = np.exp(-_ABSENCE_FALL * shares * len(shares))
+    absence[problem.known_classes[problem.known_classes >= 0]] = 0
     means = class_means(moved, problem.labels)
     gaps = ((means - shares @ means) ** 2 / (moved.var(axis=0) + 1e-9)).mean(axis=1)
     return bend + absence / 2, absence * np.sqrt(gaps)
@@ -105,20 +107,22 @@ def _doubts(
 def _proposals(problem: Problem, weight: float, rng: np.random.Generator) -> Proposals:
     """The adversaries take the target to have the source's mix of classes, which may be wrong."""
 
-    def trained(source: Floats, weight: float, members: int, folds: Integers) -> Ensemble:
+    def trained(source: Floats, weight: float, members: int, folds: Integers) -> Trained:
         steps = (problem.settings.steps + 1) // 2
         settings = replace(problem.settings, members=members, steps=steps)
         own, plan = replace(problem, folds=folds, settings=settings), Account("none", weight)
-        return train_ensemble(own, Plan(plan, source), rng, "Proposing solutions").ensemble
+        return train_ensemble(own, Plan(plan, source), rng, "Proposing solutions")
 
     def opinions(source: Floats, weight: float) -> list[Floats]:
-        ensemble = trained(source, weight, problem.settings.members, np.full(len(source), -1))
-        return [replace(ensemble, members=(own,)).probabilities(target) for own in ensemble.members]
+        found = trained(source, weight, problem.settings.members, np.full(len(source), -1)).ensemble
+        return [replace(found, members=(own,)).probabilities(target) for own in found.members]
 
     source, target = problem.source, problem.all_target
     # Held-out folds soften it where it has learned its few structures by heart.
-    unadapted = trained(source, 0, _UNADAPTED, problem.folds).probabilities(target)
-    plain = opinions(source, weight)
+    unadapted = trained(source, 0, _UNADAPTED, problem.folds)
     return Proposals(
-        [unadapted, *plain], opinions(rescaled(source, source, target), _BOLDNESS * weight)
+        [unadapted.ensemble.probabilities(target), *opinions(source, weight)],
+        opinions(rescaled(source, source, target), _BOLDNESS * weight),
+        unadapted.held_out_rows,
+        unadapted.held_out_probabilities,
     )

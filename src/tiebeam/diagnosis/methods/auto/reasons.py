@@ -21,6 +21,11 @@ FEW_HEALTHY = (
     "worse than its class says, and a row called healthy may be damaged. If you have readings "
     "known to be healthy, give them to a new fit."
 )
+UNADAPTED = (
+    "The source's classes have shapes that the method can't follow, such as rings within each "
+    "other. So the verdicts are mostly those of a network without adaptation, and a shift of the "
+    "readings would mislead them. Use features that grow with the damage, such as amplitudes."
+)
 _BENT, _FAR = 0.15, 2.0  # deviations of the source
 _ABSENT = 0.02
 
@@ -51,12 +56,13 @@ def account(
         sentences.append(f"The {known} rows whose class was given fix where those classes lie.")
     is_adrift = best.gap > _FAR and not known
     has_few = problem.classes.has_healthy and shares[0] < 1 / 3 and 0 not in problem.known_classes
+    cautions = (FAR_FROM_SOURCE,) if is_adrift else (FEW_HEALTHY,) if has_few else ()
     return Account(
         alignment,
         weight,
         "one adversary for each class",
         tuple(sentences),
         shares,
-        (FAR_FROM_SOURCE,) if is_adrift else (FEW_HEALTHY,) if has_few else (),
+        (*cautions, UNADAPTED) if best.blindness > 1 / 2 else cautions,
         is_adrift,
     )

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tiebeam.diagnosis.arrays import Floats, Integers
-from tiebeam.diagnosis.methods.auto.mixture import FREEDOM, ClassMixture
+from tiebeam.diagnosis.methods.auto.mixture import FREEDOM, LEAST_VARIANCE, ClassMixture
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +33,14 @@ class Registrations:
     bends: Floats  # (rival,): the prior deviation of the moves that differ between centres
     shares: Floats  # (rival, class)
     shapes: Floats  # (rival, class, coordinate, coordinate)
+
+    @classmethod
+    def unmoved(cls, mixture: ClassMixture) -> "Registrations":
+        """One rival: the source as it is, with even shares."""
+        (centres, width), shares = mixture.centres.shape, np.ones((1, len(mixture.shapes)))
+        shapes = mixture.shapes[None] + LEAST_VARIANCE * np.eye(width)
+        still = np.zeros(width), np.ones((1, width)), np.zeros((1, centres, width)), np.zeros(1)
+        return cls(mixture, *still, shares / shares.size, shapes)
 
     @property
     def placed(self) -> Floats:

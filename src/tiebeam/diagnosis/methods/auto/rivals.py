@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tiebeam.diagnosis.arrays import Floats, blocks, softmax, squared_distances
+from tiebeam.diagnosis.arrays import Floats, Integers, blocks, softmax, squared_distances
+from tiebeam.diagnosis.methods.auto.blindness import blindness_of
 from tiebeam.diagnosis.methods.auto.condense import Axes
 from tiebeam.diagnosis.methods.auto.looks import log_looks
 from tiebeam.diagnosis.methods.auto.mixture import ClassMixture
@@ -13,7 +14,7 @@ from tiebeam.diagnosis.methods.auto.registration import Registrations, Sample
 from tiebeam.diagnosis.methods.auto.sampling import drawn
 from tiebeam.diagnosis.methods.auto.search import register
 from tiebeam.diagnosis.methods.auto.starts import starts_from, with_exchanges
-from tiebeam.diagnosis.methods.auto.weights import Scores, merits, weigh
+from tiebeam.diagnosis.methods.auto.weights import Scores, matched, merits, unshifted, weigh
 from tiebeam.diagnosis.methods.plan import Problem
 from tiebeam.parallel.threads import in_threads
 
@@ -28,6 +29,8 @@ class Proposals(NamedTuple):
 
     plain: list[Floats]  # on the source as it is. The first is calibrated, and has no adversary
     rescaled: list[Floats]  # on the source with the target's mean and deviation
+    held_out_rows: Integers  # of the source, which the first network didn't learn
+    held_out: Floats  # (held-out row, class): its probabilities for them
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +41,7 @@ class Rivals:
     best_evidence: float  # nats a row
     probabilities: Floats  # (rival, target row, class)
     gap: float  # from a target row to the source's nearest centre, in deviations of the source
+    blindness: float  # the weight of the unadapted network and the unmoved source, in every rival
 
     @property
     def classes(self) -> Floats:
@@ -49,7 +53,8 @@ class Rivals:
         rows = np.arange(len(self.source))
         rivals = rng.choice(len(self.weights), len(rows), p=self.weights)
         versions = np.stack([fit.moved(self.source, rivals) for fit in self.fits])
-        return np.asarray(versions[rng.integers(len(versions), size=len(rows)), rows] - self.source)
+        moves = versions[rng.integers(len(versions), size=len(rows)), rows] - self.source
+        return np.asarray(moves * (1 - self.blindness))
 
 
 def find_rivals(
@@ -61,12 +66,12 @@ def find_rivals(
     mixtures = [ClassMixture.fit(source, problem.labels, count, n, rng) for n in _CENTRES_A_CLASS]
     looks = log_looks(mixtures[-1], source, target.rows, proposals.plain[0] if proposals else None)
     seen = softmax(looks)
-    proposals = proposals or Proposals([seen], [])
+    proposals = proposals or Proposals([seen], [], known[:0], seen[:0])
 
     rows, worth, support = drawn(problem, source, target, rng)
     sample = target.take(rows)
-    plain, rescaled = ([own[rows] for own in kind] for kind in proposals)
-    starts = starts_from(seen[rows], plain, rescaled)
+    rescaled = [own[rows] for own in proposals.rescaled]
+    starts = starts_from(seen[rows], [own[rows] for own in proposals.plain], rescaled)
     trial, scores = register(mixtures[0], sample, worth, starts)
     leader = int(scores.evidence.argmax())
     starts = with_exchanges(starts, leader, trial.classify(sample)[0][leader])
@@ -86,9 +91,14 @@ def find_rivals(
     shift = float(np.mean([fit.shifts[0] for fit in fits]))
     log_odds = merits(scores, support, source.shape[1], likeness, shift)
     weights = weigh(log_odds + _foresight(fits, sample), probabilities[:, rows])
+    if rescaled:
+        weights = matched(weights, probabilities[:, rows], np.mean(rescaled, axis=0), support)
+    unseen = source[proposals.held_out_rows], problem.labels[proposals.held_out_rows]
+    blindness = blindness_of(mixtures, *unseen, proposals.held_out) * unshifted(shift)
+    probabilities += blindness * (known < 0)[:, None] * (proposals.plain[0] - probabilities)
     gaps = sample.rows - centres[squared_distances(sample.rows, centres).argmin(axis=1)]
     gap = float(np.sqrt(np.mean(axes.features(gaps) ** 2)))
-    return Rivals(source, fits, weights, scores.evidence.max(), probabilities, gap)
+    return Rivals(source, fits, weights, scores.evidence.max(), probabilities, gap, blindness)
 
 
 def _classified(fits: tuple[Registrations, ...], sample: Sample, looks: Floats) -> Floats:

@@ -2,13 +2,27 @@
 
 import numpy as np
 
-from tiebeam.diagnosis.arrays import Floats, at_most, squared_distances
+from tiebeam.diagnosis.arrays import Floats, Mask, at_most, squared_distances
 from tiebeam.diagnosis.methods.auto.registration import Sample
 from tiebeam.diagnosis.methods.plan import Problem
 
 # Readings of one structure depend on each other, so more rows than this add no certainty.
 _INDEPENDENT_A_CLASS, _FEWEST_CLASSES = 25, 4
 _SAMPLED = 4  # rows for each independent one
+
+
+def within_reach(problem: Problem) -> Mask:
+    """The rows of `all_target` that may steer a fit: all but outliers beyond the source.
+
+    Damage may be far worse than any in the source. To reach such rows, a fit would shrink the whole
+    target, and fold slight damage into the healthy class.
+    """
+    middle = np.median(problem.all_target, axis=0)
+    source, target = (
+        np.linalg.norm(rows - middle, axis=1) for rows in (problem.source, problem.all_target)
+    )
+    reach = max(np.quantile(source, 0.99), 2 * np.median(target))
+    return np.asarray((target <= reach) | (problem.known_classes >= 0))
 
 
 def drawn(
@@ -26,7 +40,7 @@ def drawn(
     source = source[at_most(_SAMPLED * whole, len(source), rng)]
     close = np.median(np.sort(squared_distances(source, source))[:, 1]) + 1e-9
     rows, worth, support, is_known = [], [], 0.0, target.classes >= 0
-    for is_own, limit in ((~is_known, whole), (is_known, whole // 2)):
+    for is_own, limit in ((~is_known & within_reach(problem), whole), (is_known, whole // 2)):
         own = np.flatnonzero(is_own)[at_most(_SAMPLED * limit, int(is_own.sum()), rng)]
         repeats = (squared_distances(target.rows[own], target.rows[own]) <= close).sum(axis=1)
         distinct = min((1 / np.maximum(repeats, 1)).sum(), limit)

@@ -11,6 +11,7 @@ _TOLERANCE, _STRAIN_TOLERANCE = 0.012, 0.45  # nats a row, and for each of a coo
 _LOOKS_WORTH = 1.25  # in rows, for a whole target without a shift
 _EVIDENCE_GROWTH, _LOOKS_GROWTH = 0.8, 0.25  # powers of the support
 _SMALL_SHIFT = 0.5  # a mean square, in the source's variances
+_ADVERSARIES_WORTH = 8.0  # log odds, for a rival that agrees with them on a whole target
 _SAME_SOLUTION = 0.1  # the share of the probability in which two rivals differ
 
 
@@ -32,21 +33,46 @@ class Scores(NamedTuple):
         return self.likelihood - self.strain
 
 
+def unshifted(shift: float) -> float:
+    """How far the rows' looks hold, given the mean square move that they need to be true.
+
+    A shift that shows may as well lie along the damage, and mislead the looks of all rows alike.
+    """
+    return 1 / (1 + shift / _SMALL_SHIFT)
+
+
 def merits(scores: Scores, support: float, width: int, likeness: Floats, shift: float) -> Floats:
     """Log odds. Where the best rival fits badly, or only if moved far, evidence says less.
 
-    `support` is the share of a whole target that the rows make up. `likeness` is of the rows to a
-    rival's classes, and `shift` the mean square move that they need to be what they look like. A
-    shift that shows may as well lie along the damage, and mislead the looks of all rows alike.
+    `support` is the share of a whole target that the rows make up, and `likeness` is of the rows to
+    a rival's classes.
     """
     tolerance = _TOLERANCE + _STRAIN_TOLERANCE * scores.strain[scores.evidence.argmax()] / width
-    worth = _LOOKS_WORTH * support**_LOOKS_GROWTH / (1 + shift / _SMALL_SHIFT)
+    worth = _LOOKS_WORTH * support**_LOOKS_GROWTH * unshifted(shift)
     return np.asarray(support**_EVIDENCE_GROWTH * scores.evidence / tolerance + worth * likeness)
 
 
 def weigh(log_odds: Floats, probabilities: Floats) -> Floats:
     """A solution counts once, however many starts led to it."""
-    differences = [abs(probabilities - own).sum(axis=2).mean(axis=1) / 2 for own in probabilities]
     weights = softmax(log_odds)
-    weights *= weights / (np.exp(-np.array(differences) / _SAME_SOLUTION) @ weights)
+    weights *= weights / (_sameness(probabilities) @ weights)
     return np.asarray(weights / weights.sum())
+
+
+def matched(weights: Floats, probabilities: Floats, adversaries: Floats, support: float) -> Floats:
+    """The weights, after rivals with the same class shares have shared theirs out again.
+
+    Evidence hardly tells which cluster is which, and adversaries are good at that. But they assume
+    the source's shares, so they get no say in how much of each class there is.
+    """
+    agreement = np.einsum("jrc,rc->j", probabilities, adversaries) / len(adversaries)
+    voted = weights * np.exp(_ADVERSARIES_WORTH * support**_LOOKS_GROWTH * agreement)
+    peers = _sameness(probabilities.mean(axis=1, keepdims=True))
+    voted *= (peers @ weights) / (peers @ voted)
+    return np.asarray(voted / voted.sum())
+
+
+def _sameness(probabilities: Floats) -> Floats:
+    """(rival, rival), from 0 to 1."""
+    differences = [abs(probabilities - own).sum(axis=2).mean(axis=1) / 2 for own in probabilities]
+    return np.asarray(np.exp(-np.array(differences) / _SAME_SOLUTION))
