@@ -1,6 +1,7 @@
-"""What several sources, a few labels, healthy frequencies and the cost of a miss bring."""
+"""What several sources, labels, healthy frequencies, the cost of a miss and adversaries bring."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 from diagnosis_data import WALL_TASKS, Task, fit, parser, scores, wall_task
@@ -116,8 +117,22 @@ def decisions(data, seeds):
     print_table("90% undamaged", headings, (row for task in tasks for row in by_cost(task)))
 
 
-def _balanced(task, method, seed):
-    return scores(fit(task, task.target, method, seed), task.target).balanced_accuracy
+def adversaries(data, seeds):
+    sets = {name: [wall_task(name, data)] for name in WALL_TASKS}
+    sets["bearings, both ways"] = bearing_tasks(data)[:2]
+    sets["wings, gnat_a"] = [wing_task(data, "gnat_a")]
+    sets["stone walls"] = stone_tasks(data)[::6] + stone_tasks(data)[-1:]
+
+    def mean(tasks, weight):
+        pairs = product(tasks, seeds)
+        return _mean(_balanced(t, "auto", seed, adversarial_weight=weight) for t, seed in pairs)
+
+    rows = ((name, mean(tasks, None), mean(tasks, 0)) for name, tasks in sets.items())
+    print_table("Balanced accuracy", ["Task", "With the adversaries", "Without"], rows)
+
+
+def _balanced(task, method, seed, **settings):
+    return scores(fit(task, task.target, method, seed, **settings), task.target).balanced_accuracy
 
 
 def _mean(values):
@@ -125,7 +140,7 @@ def _mean(values):
 
 
 if __name__ == "__main__":
-    parts = {own.__name__: own for own in (sources, labels, frequencies, decisions)}
+    parts = {own.__name__: own for own in (sources, labels, frequencies, decisions, adversaries)}
     arguments = parser(__doc__, seeds=2)
     arguments.add_argument("parts", nargs="*", help=f"any of: {', '.join(parts)}")
     options = arguments.parse_args()

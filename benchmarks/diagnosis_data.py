@@ -64,9 +64,9 @@ def anonymous(table: Observations, seed: int) -> Observations:
     return replace(table.take_rows(order), groups=None, times=None)
 
 
-def fit(task: Task, target: Observations, method: str, seed: int, healthy=None, labelled=None):
+def fit(task, target, method, seed, healthy=None, labelled=None, **settings):
     """The task's source may be a list of several."""
-    classifier = DamageClassifier(method, classes=task.classes, random_state=seed)
+    classifier = DamageClassifier(method, classes=task.classes, random_state=seed, **settings)
     unlabelled = replace(anonymous(target, seed), labels=None)
     classifier.fit(task.source, X_target=unlabelled, X_healthy=healthy, X_labelled=labelled)
     return classifier.model_

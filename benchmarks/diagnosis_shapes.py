@@ -70,6 +70,14 @@ def orbits(stages, width, rng):
     return plane @ rng.normal(size=(2, width)) + 0.05 * rng.normal(size=(len(stages), width))
 
 
+def modes(stages, width, rng):
+    """Natural frequencies that fall with the warmth and the damage, and jump in a frost."""
+    warmth = rng.normal(size=(len(stages), 1))
+    weather = np.maximum(-1 - warmth, 0) * rng.uniform(1, 3, width) - warmth
+    fall = stages[:, None] ** 1.5 * rng.uniform(0, 1.2, width)
+    return weather - fall + 0.2 * rng.normal(size=fall.shape)
+
+
 FAMILIES = {
     openings: (1, 2, 8),
     energies: (2, 6, 30),
@@ -78,6 +86,7 @@ FAMILIES = {
     sparse: (8, 60),
     onsets: (2, 8),
     orbits: (2, 6),
+    modes: (3, 8),
 }
 
 
