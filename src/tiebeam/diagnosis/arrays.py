@@ -51,6 +51,11 @@ def squared_distances(rows: Floats, centres: Floats) -> Floats:
     return np.asarray(np.maximum(distances, 0, out=distances))
 
 
+def nearest_gaps(rows: Floats) -> Floats:
+    """The squared distance, above 0, from each of several rows to the nearest other one."""
+    return np.asarray(np.sort(squared_distances(rows, rows))[:, 1] + 1e-9)
+
+
 def cluster(rows: Floats, count: int, rng: np.random.Generator) -> Integers:
     """Lloyd's k-means from random rows. The clusters are numbered from 0 and none is empty.
 

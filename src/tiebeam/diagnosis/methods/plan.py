@@ -1,7 +1,7 @@
 """What a method is given, and what it hands to the training."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar, Protocol
+from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
@@ -42,6 +42,13 @@ class Problem:
         return replace(self, source=parts[0], labels=parts[1], folds=parts[2], origins=parts[3])
 
 
+class Noise(NamedTuple):
+    """What training adds to the source's rows. Each is (class,)."""
+
+    scatter: Floats  # in the class's own shape and deviations
+    drift: Floats  # in any direction, in the features' deviations
+
+
 @dataclass(frozen=True, eq=False)
 class Plan:
     """The source as it would read on the target structure, and how to train on it.
@@ -52,10 +59,9 @@ class Plan:
     account: Account
     moved: Floats  # (source row, feature)
     source_rows: Integers | None = None  # those to train on, if not all
-    noise: Floats | None = None  # (class,): added to the source, in its deviations within classes
+    noise: Noise | None = None
     # (row of `all_target`, class): estimated probabilities. Each class then has its own adversary.
     target_classes: Floats | None = None
-    drift: Floats | None = None  # (class,): more noise, in any direction, in features' deviations
 
 
 class Method(Protocol):

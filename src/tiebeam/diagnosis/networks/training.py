@@ -70,14 +70,14 @@ class _Draw:
 
     def inputs(self, rows: Integers) -> Floats:
         inputs = self.source[rows]
-        if self.plan.noise is None or self.plan.drift is None:
+        if self.plan.noise is None:
             return inputs
         labels = self.problem.labels[rows]
         for label, scatter in self.scatters.items():
             mixes = self.rng.standard_normal(((labels == label).sum(), len(scatter)))
-            inputs[labels == label] += self.plan.noise[label] * mixes @ scatter
+            inputs[labels == label] += self.plan.noise.scatter[label] * mixes @ scatter
         # Most rows drift little, or damage that shows in quiet directions would be swamped.
-        sizes = self.plan.drift[labels] * self.rng.random(len(rows)) ** 2
+        sizes = self.plan.noise.drift[labels] * self.rng.random(len(rows)) ** 2
         return inputs + sizes[:, None] * self.rng.standard_normal(inputs.shape)
 
     @cached_property

@@ -41,10 +41,11 @@ def orbits(stages, rng):
     return rows + 0.05 * rng.normal(size=rows.shape)
 
 
-def unshifted_accuracy(method, family, counts):
+def accuracy_of(method, family, counts, gain=1.0):
     rng = np.random.default_rng(0)
     labels = np.append(np.arange(800) % 4, np.repeat(range(4), counts))
     rows = family(labels + rng.uniform(0.1, 0.9, len(labels)), rng)
+    rows[800:] *= gain
     classifier = DamageClassifier(method, **QUICK | {"steps": 2000})
     classifier.fit(rows[:800], labels[:800], X_target=rows[800:])
     return classifier.score(rows[800:], labels[800:])
@@ -53,19 +54,24 @@ def unshifted_accuracy(method, family, counts):
 @pytest.mark.parametrize("counts", [[80, 80, 80, 80], [290, 10, 10, 10]])
 @pytest.mark.parametrize("family", [band_energies, event_counts, under_loads])
 def test_auto_stays_near_no_adaptation_where_there_is_no_shift(family, counts):
-    auto, plain = (unshifted_accuracy(own, family, counts) for own in ("auto", "source-only"))
+    auto, plain = (accuracy_of(own, family, counts) for own in ("auto", "source-only"))
     assert auto > plain - 0.05
 
 
 @pytest.mark.parametrize("counts", [[80, 80, 80, 80], [290, 10, 10, 10]])
 def test_auto_grades_classes_that_lie_within_each_other(counts):
-    assert unshifted_accuracy("auto", crack_widths, counts) > 0.9
+    assert accuracy_of("auto", crack_widths, counts) > 0.9
 
 
 @pytest.mark.parametrize("counts", [[290, 10, 10, 10], [15, 30, 75, 180]])
 def test_rings_that_the_mixtures_cannot_follow_are_left_to_the_network(counts):
     with pytest.warns(TiebeamWarning, match="shapes that the method can't follow"):
-        assert unshifted_accuracy("auto", orbits, counts) > 0.97
+        assert accuracy_of("auto", orbits, counts) > 0.97
+
+
+def test_rings_are_still_adapted_to_a_real_gain():
+    auto, plain = (accuracy_of(own, orbits, [60] * 4, gain=1.4) for own in ("auto", "source-only"))
+    assert auto > plain + 0.2
 
 
 def test_a_healthy_building_that_is_read_again_and_again_raises_no_alarm():

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tiebeam.diagnosis.methods.auto.weights import matched, weigh
+from tiebeam.diagnosis.methods.auto.weights import weigh, with_votes
 
 FIRST, SECOND = np.eye(2)[np.zeros(10, int)], np.eye(2)[np.ones(10, int)]
 
@@ -22,5 +22,5 @@ def test_a_poor_fit_of_the_same_solution_takes_nothing_from_a_good_one():
 def test_the_adversaries_choose_between_matches_but_not_between_shares():
     split = np.vstack([FIRST[:5], SECOND[:5]])
     probabilities = np.stack([split, split[::-1], FIRST])
-    weights = matched(np.array([0.1, 0.2, 0.7]), probabilities, split, support=1)
+    weights = with_votes(np.array([0.1, 0.2, 0.7]), probabilities, split, support=1)
     assert weights == pytest.approx([0.3, 0, 0.7], abs=0.06)

@@ -20,7 +20,7 @@ from tiebeam.diagnosis.methods.auto.rivals import Proposals, Rivals, find_rivals
 from tiebeam.diagnosis.methods.auto.sampling import within_reach
 from tiebeam.diagnosis.methods.baselines import rescaled
 from tiebeam.diagnosis.methods.dann import ADVERSARIAL_WEIGHT
-from tiebeam.diagnosis.methods.plan import Plan, Problem
+from tiebeam.diagnosis.methods.plan import Noise, Plan, Problem
 from tiebeam.diagnosis.networks.training import Trained, train_ensemble
 from tiebeam.diagnosis.results.account import Account
 from tiebeam.diagnosis.results.scores import score
@@ -55,9 +55,9 @@ class Auto:
         # A source counts by its trust, whatever its length.
         chances = (trust / np.bincount(problem.origins))[problem.origins]
         rows = np.searchsorted(chances.cumsum(), (np.arange(len(moved)) + 0.5) / len(moved))
-        noise, drift = _doubts(problem, moved, chances, shares)
+        noise = _noise(problem, moved, chances, shares)
         account = reasons.account(problem, found, trust, shares, weight)
-        return Plan(account, moved, rows, noise, classes, drift)
+        return Plan(account, moved, rows, noise, classes)
 
 
 def _adapted(
@@ -87,10 +87,8 @@ def _skill(problem: Problem, rng: np.random.Generator) -> float:
     return max((own.balanced_accuracy - chance) / (1 - chance), 1e-3)
 
 
-def _doubts(
-    problem: Problem, moved: Floats, chances: Floats, shares: Floats
-) -> tuple[Floats, Floats]:
-    """The noise and drift of a plan. An offset is well known, and a bend less so.
+def _noise(problem: Problem, moved: Floats, chances: Floats, shares: Floats) -> Noise:
+    """An offset is well known, and a bend less so.
 
     A class that the target lacks may turn up anywhere about as far off as the source puts it.
     Without drift, the classes that the target has would claim all of that space.
@@ -101,7 +99,7 @@ def _doubts(
     absence[problem.known_classes[problem.known_classes >= 0]] = 0
     means = class_means(moved, problem.labels)
     gaps = ((means - shares @ means) ** 2 / (moved.var(axis=0) + 1e-9)).mean(axis=1)
-    return bend + absence / 2, absence * np.sqrt(gaps)
+    return Noise(bend + absence / 2, absence * np.sqrt(gaps))
 
 
 def _proposals(problem: Problem, weight: float, rng: np.random.Generator) -> Proposals:

@@ -21,10 +21,10 @@ FEW_HEALTHY = (
     "worse than its class says, and a row called healthy may be damaged. If you have readings "
     "known to be healthy, give them to a new fit."
 )
-UNADAPTED = (
+ODD_SHAPES = (
     "The source's classes have shapes that the method can't follow, such as rings within each "
-    "other. So the verdicts are mostly those of a network without adaptation, and a shift of the "
-    "readings would mislead them. Use features that grow with the damage, such as amplitudes."
+    "other. It adapts badly to them, so any shift of the readings may mislead the verdicts. Use "
+    "features that grow with the damage, such as amplitudes."
 )
 _BENT, _FAR = 0.15, 2.0  # deviations of the source
 _ABSENT = 0.02
@@ -63,6 +63,6 @@ def account(
         "one adversary for each class",
         tuple(sentences),
         shares,
-        (*cautions, UNADAPTED) if best.blindness > 1 / 2 else cautions,
+        (*cautions, ODD_SHAPES) if best.blindness > 1 / 2 else cautions,
         is_adrift,
     )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tiebeam.diagnosis.arrays import Floats, Integers, blocks, softmax, squared_distances
-from tiebeam.diagnosis.methods.auto.blindness import blindness_of
+from tiebeam.diagnosis.methods.auto.blindness import blindness_of, stillness_of
 from tiebeam.diagnosis.methods.auto.condense import Axes
 from tiebeam.diagnosis.methods.auto.looks import log_looks
 from tiebeam.diagnosis.methods.auto.mixture import ClassMixture
@@ -14,7 +14,7 @@ from tiebeam.diagnosis.methods.auto.registration import Registrations, Sample
 from tiebeam.diagnosis.methods.auto.sampling import drawn
 from tiebeam.diagnosis.methods.auto.search import register
 from tiebeam.diagnosis.methods.auto.starts import starts_from, with_exchanges
-from tiebeam.diagnosis.methods.auto.weights import Scores, matched, merits, unshifted, weigh
+from tiebeam.diagnosis.methods.auto.weights import Scores, merits, weigh, with_votes
 from tiebeam.diagnosis.methods.plan import Problem
 from tiebeam.parallel.threads import in_threads
 
@@ -41,7 +41,8 @@ class Rivals:
     best_evidence: float  # nats a row
     probabilities: Floats  # (rival, target row, class)
     gap: float  # from a target row to the source's nearest centre, in deviations of the source
-    blindness: float  # the weight of the unadapted network and the unmoved source, in every rival
+    blindness: float  # from 0 to 1: how much the mixtures miss of the source's classes
+    fallback: float  # the weight of the unadapted network and the unmoved source, in every rival
 
     @property
     def classes(self) -> Floats:
@@ -54,7 +55,7 @@ class Rivals:
         rivals = rng.choice(len(self.weights), len(rows), p=self.weights)
         versions = np.stack([fit.moved(self.source, rivals) for fit in self.fits])
         moves = versions[rng.integers(len(versions), size=len(rows)), rows] - self.source
-        return np.asarray(moves * (1 - self.blindness))
+        return np.asarray(moves * (rng.random((len(rows), 1)) >= self.fallback))
 
 
 def find_rivals(
@@ -92,13 +93,18 @@ def find_rivals(
     log_odds = merits(scores, support, source.shape[1], likeness, shift)
     weights = weigh(log_odds + _foresight(fits, sample), probabilities[:, rows])
     if rescaled:
-        weights = matched(weights, probabilities[:, rows], np.mean(rescaled, axis=0), support)
+        weights = with_votes(weights, probabilities[:, rows], np.mean(rescaled, axis=0), support)
     unseen = source[proposals.held_out_rows], problem.labels[proposals.held_out_rows]
-    blindness = blindness_of(mixtures, *unseen, proposals.held_out) * unshifted(shift)
-    probabilities += blindness * (known < 0)[:, None] * (proposals.plain[0] - probabilities)
+    fallback = blindness = blindness_of(mixtures, *unseen, proposals.held_out)
+    if blindness:
+        moved = fits[-1].moved(source, np.full(len(source), weights.argmax()))
+        fallback *= stillness_of(source, moved, problem.labels, sample.rows)
+    probabilities += fallback * (known < 0)[:, None] * (proposals.plain[0] - probabilities)
     gaps = sample.rows - centres[squared_distances(sample.rows, centres).argmin(axis=1)]
     gap = float(np.sqrt(np.mean(axes.features(gaps) ** 2)))
-    return Rivals(source, fits, weights, scores.evidence.max(), probabilities, gap, blindness)
+    return Rivals(
+        source, fits, weights, scores.evidence.max(), probabilities, gap, blindness, fallback
+    )
 
 
 def _classified(fits: tuple[Registrations, ...], sample: Sample, looks: Floats) -> Floats:

@@ -2,27 +2,33 @@
 
 import numpy as np
 
-from tiebeam.diagnosis.arrays import Floats, Mask, at_most, squared_distances
+from tiebeam.diagnosis.arrays import Floats, Mask, at_most, nearest_gaps, squared_distances
 from tiebeam.diagnosis.methods.auto.registration import Sample
 from tiebeam.diagnosis.methods.plan import Problem
 
 # Readings of one structure depend on each other, so more rows than this add no certainty.
 _INDEPENDENT_A_CLASS, _FEWEST_CLASSES = 25, 4
 _SAMPLED = 4  # rows for each independent one
+_NEIGHBOURS, _MARGIN = 400, 1.5
 
 
 def within_reach(problem: Problem) -> Mask:
     """The rows of `all_target` that may steer a fit: all but outliers beyond the source.
 
     Damage may be far worse than any in the source. To reach such rows, a fit would shrink the whole
-    target, and fold slight damage into the healthy class.
+    target, and fold slight damage into the healthy class. A true gain shows in the neighbours too.
     """
-    middle = np.median(problem.all_target, axis=0)
-    source, target = (
-        np.linalg.norm(rows - middle, axis=1) for rows in (problem.source, problem.all_target)
+    count = min(len(problem.source), len(problem.target), _NEIGHBOURS)
+    if count < 2:
+        return np.ones(len(problem.all_target), bool)
+    middle, tables = np.median(problem.target, axis=0), (problem.source, problem.target)
+    near, far = (
+        nearest_gaps(rows[np.linspace(0, len(rows) - 1, count, dtype=int)]) for rows in tables
     )
-    reach = max(np.quantile(source, 0.99), 2 * np.median(target))
-    return np.asarray((target <= reach) | (problem.known_classes >= 0))
+    gain = max(np.sqrt(np.median(far) / np.quantile(near, 0.25)), 1)
+    source, target = (np.linalg.norm(rows - middle, axis=1) for rows in tables)
+    reach = _MARGIN * max(gain * np.quantile(source, 0.99), _MARGIN * np.median(target))
+    return np.append(target <= reach, np.ones(len(problem.all_target) - len(target), bool))
 
 
 def drawn(
@@ -38,7 +44,7 @@ def drawn(
     scatter = np.mean([source[problem.labels == n].var(axis=0) for n in set(problem.labels)])
     breadth = min(target.rows.var(axis=0).mean() / (scatter + 1e-9), 1) ** 2
     source = source[at_most(_SAMPLED * whole, len(source), rng)]
-    close = np.median(np.sort(squared_distances(source, source))[:, 1]) + 1e-9
+    close = np.median(nearest_gaps(source))
     rows, worth, support, is_known = [], [], 0.0, target.classes >= 0
     for is_own, limit in ((~is_known & within_reach(problem), whole), (is_known, whole // 2)):
         own = np.flatnonzero(is_own)[at_most(_SAMPLED * limit, int(is_own.sum()), rng)]

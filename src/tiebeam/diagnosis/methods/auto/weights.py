@@ -33,22 +33,15 @@ class Scores(NamedTuple):
         return self.likelihood - self.strain
 
 
-def unshifted(shift: float) -> float:
-    """How far the rows' looks hold, given the mean square move that they need to be true.
-
-    A shift that shows may as well lie along the damage, and mislead the looks of all rows alike.
-    """
-    return 1 / (1 + shift / _SMALL_SHIFT)
-
-
 def merits(scores: Scores, support: float, width: int, likeness: Floats, shift: float) -> Floats:
     """Log odds. Where the best rival fits badly, or only if moved far, evidence says less.
 
-    `support` is the share of a whole target that the rows make up, and `likeness` is of the rows to
-    a rival's classes.
+    `support` is the share of a whole target that the rows make up. `likeness` is of the rows to a
+    rival's classes, and `shift` the mean square move that they need to be what they look like. A
+    shift that shows may as well lie along the damage, and mislead the looks of all rows alike.
     """
     tolerance = _TOLERANCE + _STRAIN_TOLERANCE * scores.strain[scores.evidence.argmax()] / width
-    worth = _LOOKS_WORTH * support**_LOOKS_GROWTH * unshifted(shift)
+    worth = _LOOKS_WORTH * support**_LOOKS_GROWTH / (1 + shift / _SMALL_SHIFT)
     return np.asarray(support**_EVIDENCE_GROWTH * scores.evidence / tolerance + worth * likeness)
 
 
@@ -59,8 +52,10 @@ def weigh(log_odds: Floats, probabilities: Floats) -> Floats:
     return np.asarray(weights / weights.sum())
 
 
-def matched(weights: Floats, probabilities: Floats, adversaries: Floats, support: float) -> Floats:
-    """The weights, after rivals with the same class shares have shared theirs out again.
+def with_votes(
+    weights: Floats, probabilities: Floats, adversaries: Floats, support: float
+) -> Floats:
+    """Among rivals with the same class shares, weight moves to those that the adversaries back.
 
     Evidence hardly tells which cluster is which, and adversaries are good at that. But they assume
     the source's shares, so they get no say in how much of each class there is.
