@@ -49,14 +49,15 @@ def test_damage_far_beyond_the_sources_worst_leaves_the_other_classes_apart(seed
     assert classifier.score(target, truth) > 0.95
 
 
+@pytest.mark.parametrize("is_told", [True, False])
 @pytest.mark.parametrize("counts", [[50, 50, 50, 50], [140, 20, 20, 20]])
-def test_a_gain_that_carries_the_worst_grades_beyond_the_source_is_found(counts):
+def test_a_gain_that_carries_the_worst_grades_beyond_the_source_is_found(counts, is_told):
     rng, labels, truth = np.random.default_rng(1), np.arange(400) % 4, np.repeat(range(4), counts)
     source, target, healthy = (
         3 * own[:, None] + rng.normal(size=(len(own), 8)) for own in (labels, truth, np.zeros(100))
     )
     classifier = DamageClassifier(**QUICK)
-    classifier.fit(source, labels, X_target=2 * target, X_healthy=2 * healthy)
+    classifier.fit(source, labels, X_target=2 * target, X_healthy=2 * healthy if is_told else None)
     assert classifier.score(2 * target, truth) > 0.9
 
 

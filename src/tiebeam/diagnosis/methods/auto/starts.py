@@ -37,6 +37,8 @@ def starts_from(looks: Floats, plain: Sequence[Floats], rescaled: Sequence[Float
         *((own, _RIGID, True, _MAGNIFIED, False) for own in single),
         *((own, _BENT, False, _UNSCALED, False) for own in plain),
         (even, _BENT, True, _RESCALED, False),
+        # Or a louder one with few damaged rows would pass for the next grade.
+        (looks, _RIGID, True, _RESCALED, False),
         *((own, _BENT, True, _RESCALED, True) for own in rescaled),
     ]
     return Starts(*map(np.array, zip(*starts, strict=True)))
