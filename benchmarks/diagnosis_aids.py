@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from tables import print_table
 
-from tiebeam import read_observations
+from tiebeam import DamageClassifier, read_observations
 
 LABELS_A_CLASS = 5
 COSTS = (1, 2, 5)
@@ -127,8 +127,25 @@ def adversaries(data, seeds):
         pairs = product(tasks, seeds)
         return _mean(_balanced(t, "auto", seed, adversarial_weight=weight) for t, seed in pairs)
 
-    rows = ((name, mean(tasks, None), mean(tasks, 0)) for name, tasks in sets.items())
+    rows = [(name, mean(tasks, None), mean(tasks, 0)) for name, tasks in sets.items()]
+    later = (
+        _mean(_under_new_loads(seed, weight) for seed in range(10, 20)) for weight in (None, 0)
+    )
+    rows.append(("synthetic, later damage under new loads", *later))
     print_table("Balanced accuracy", ["Task", "With the adversaries", "Without"], rows)
+
+
+def _under_new_loads(seed, weight):
+    """Three loads that the source lacks move the target, which is healthy at the fit."""
+    rng, labels = np.random.default_rng(seed), np.arange(600) % 3
+    centres, loads = 1.5 * rng.normal(size=(3, 12)), 3 * rng.normal(size=(3, 12))
+
+    def readings(classes, loads):
+        return centres[classes] + rng.normal(size=(600, 12)) + rng.normal(size=(600, 3)) @ loads
+
+    classifier = DamageClassifier(adversarial_weight=weight, random_state=seed)
+    classifier.fit(readings(labels, 0 * loads), labels, X_healthy=readings(0 * labels, loads))
+    return classifier.score(readings(labels, loads), labels)
 
 
 def _balanced(task, method, seed, **settings):

@@ -11,16 +11,20 @@ from tiebeam import DamageClassifier, DataError, SettingsError, TiebeamWarning, 
 pytestmark = pytest.mark.filterwarnings("ignore::tiebeam.TiebeamWarning")
 
 
-def test_auto_loses_accuracy_under_new_loads_when_its_adversaries_are_switched_off():
+def test_without_its_adversaries_auto_mistakes_later_damage_under_new_loads():
+    # Only healthy rows have shown the loads, so a network may learn that loads mean health.
     def score(seed, weight):
-        rng, labels = np.random.default_rng(seed), np.arange(600) % 4 + 1
-        centres = 0.4 * rng.normal(size=(5, 60))
-        source, target = centres[labels] + 0.5 * rng.normal(size=(2, 600, 60))
-        target += 4 * rng.normal(size=(600, 5)) @ rng.normal(size=(5, 60))
-        classifier = DamageClassifier(adversarial_weight=weight, **QUICK)
-        return classifier.fit(source, labels, X_target=target).score(target, labels)
+        rng, labels = np.random.default_rng(seed), np.arange(600) % 3
+        centres, loads = rng.normal(size=(2, 3, 12))
+        centres *= 5 / np.linalg.norm(centres, axis=1, keepdims=True)
+        source, healthy, later = (
+            centres[own] + rng.normal(size=(600, 12)) + size * rng.normal(size=(600, 3)) @ loads
+            for own, size in ((labels, 0), (0 * labels, 3), (labels, 3))
+        )
+        classifier = DamageClassifier(adversarial_weight=weight, members=2)
+        return classifier.fit(source, labels, X_healthy=healthy).score(later, labels)
 
-    assert np.mean([score(seed, None) - score(seed, 0) for seed in range(3)]) > 0.02
+    assert np.mean([score(seed, None) - score(seed, 0) for seed in range(3)]) > 0.05
 
 
 def test_a_source_with_shuffled_labels_or_other_sensors_does_no_harm(source, target):
