@@ -107,11 +107,15 @@ def draw(family, width, shift, shares, seed):
     return source, labels[:SOURCE_ROWS], target, labels[SOURCE_ROWS:]
 
 
-def measure(case, seed):
+def shape_task(case, seed):
     source, labels, target, truth = draw(*case, seed)
     channels = tuple(Channel(f"x{column}") for column in range(source.shape[1]))
     tables = [Observations(x, channels, labels=y) for x, y in ((source, labels), (target, truth))]
-    task = Task("", *tables, tuple(range(CLASSES)))
+    return Task("", *tables, tuple(range(CLASSES)))
+
+
+def measure(case, seed):
+    task = shape_task(case, seed)
     auto, plain = (
         scores(fit(task, task.target, method, seed), task.target)
         for method in ("auto", "source-only")

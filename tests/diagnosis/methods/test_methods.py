@@ -47,7 +47,7 @@ def test_coral_gives_the_source_the_targets_covariance():
     source, target = (rng.normal(size=(4000, 3)) @ (np.eye(3) + k * np.tri(3)) for k in (0.1, -0.5))
     classes = Classes(np.arange(2), False, False)
     labels = np.arange(4000) % 2
-    tables = target, target[:0], target[:0], labels[:0]
+    tables = target, target[:0], target[:0], labels[:0], np.zeros(3)
     problem = Problem(source, labels, labels, 0 * labels, ("one",), *tables, classes, Settings())
     # The ridge of 0.01 on each correlation matrix leaves about that much error.
     assert np.allclose(np.cov(Coral().plan(problem, rng).moved.T), np.cov(target.T), atol=0.02)

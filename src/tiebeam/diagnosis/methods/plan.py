@@ -24,6 +24,7 @@ class Problem:
     healthy: Floats  # target rows known to be healthy
     labelled: Floats  # target rows that an inspection has labelled
     inspected: Integers  # (labelled row,): their classes
+    zero: Floats  # (feature,): where a reading of nothing lies
     classes: Classes
     settings: Settings
 

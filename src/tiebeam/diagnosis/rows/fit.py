@@ -44,6 +44,7 @@ def fit_rows(sources: Sources, structure: Structure, settings: Settings) -> RowM
         data.healthy.values,
         data.labelled.values,
         labels[:0] if inspected is None else classes.find(inspected),
+        -data.centre / data.scale,
         classes,
         settings,
     )

@@ -40,8 +40,10 @@ class Axes:
 
     def of(self, rows: Floats, rng: np.random.Generator) -> Floats:
         """Each value is spread over its step, as counts and rounded readings have no density."""
-        spread = rows + self.steps * rng.uniform(-0.5, 0.5, rows.shape)
-        return spread @ (self.directions / self.units[:, None])
+        return self.place(rows + self.steps * rng.uniform(-0.5, 0.5, rows.shape))
+
+    def place(self, rows: Floats) -> Floats:
+        return rows @ (self.directions / self.units[:, None])
 
     def features(self, moves: Floats) -> Floats:
         return moves @ self.directions.T * self.units

@@ -8,7 +8,7 @@ against an adversary for each class that sees the class as often in the source a
 
 from dataclasses import replace
 from functools import partial
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from tiebeam.diagnosis.arrays import Floats, Integers, class_means, softmax
 from tiebeam.diagnosis.methods.auto import reasons
 from tiebeam.diagnosis.methods.auto.anchors import anchored
 from tiebeam.diagnosis.methods.auto.condense import Axes
+from tiebeam.diagnosis.methods.auto.factor import divided, find_factors
 from tiebeam.diagnosis.methods.auto.rivals import Proposals, Rivals, find_rivals
 from tiebeam.diagnosis.methods.auto.sampling import within_reach
 from tiebeam.diagnosis.methods.baselines import rescaled
@@ -42,22 +43,43 @@ class Auto:
             return Plan(Account("none", reasons=(reasons.NO_TARGET,)), problem.source)
         weight = problem.settings.adversarial_weight
         weight = ADVERSARIAL_WEIGHT if weight is None else weight
-        reached = problem.all_target[within_reach(problem)]
-        axes = Axes.fit(problem.source, problem.labels, reached, rng)
-        tasks = list(enumerate(rng.spawn(len(problem.source_names))))
-        adapted = run_tasks(partial(_adapted, problem, axes, weight), tasks, "Adapting")
-        found, parts, merits = zip(*adapted, strict=True)
-        moved, trust = np.empty(problem.source.shape), softmax(np.array(merits))
-        for origin, part in enumerate(parts):
-            moved[problem.origins == origin] = part
-        classes = np.tensordot(trust, [own.classes for own in found], 1)
+        as_read, own_rng = _solution(problem, weight, rng), rng.spawn(1)[0]
+        factors, weights = find_factors(problem, as_read.axes, as_read.best.blindness, own_rng)
+        solutions = [as_read, *(_solution(divided(problem, k), weight, rng) for k in factors[1:])]
+        picks = own_rng.choice(len(factors), len(problem.source), p=weights)
+        bent = np.stack([own.moved for own in solutions])[picks, np.arange(len(picks))]
+        moved = bent + (factors[picks, None] - 1) * (bent - problem.zero)
+        trust = weights @ [own.trust for own in solutions]
+        classes = np.tensordot(weights, [own.classes for own in solutions], 1)
         shares = classes[: len(problem.target) or None].mean(axis=0)
         # A source counts by its trust, whatever its length.
         chances = (trust / np.bincount(problem.origins))[problem.origins]
         rows = np.searchsorted(chances.cumsum(), (np.arange(len(moved)) + 0.5) / len(moved))
-        noise = _noise(problem, moved, chances, shares)
-        account = reasons.account(problem, found, trust, shares, weight)
-        return Plan(account, moved, rows, noise, classes)
+        noise = _noise(problem, bent, chances, shares)
+        found = reasons.Findings([own.best for own in solutions], factors, weights, trust, shares)
+        return Plan(reasons.account(problem, found, weight), moved, rows, noise, classes)
+
+
+class _Solution(NamedTuple):
+    """From all sources together."""
+
+    axes: Axes
+    moved: Floats  # (source row, feature)
+    trust: Floats  # (source,)
+    classes: Floats  # (target row, class)
+    best: Rivals  # of the most trusted source
+
+
+def _solution(problem: Problem, weight: float, rng: np.random.Generator) -> _Solution:
+    axes = Axes.fit(problem.source, problem.labels, problem.all_target[within_reach(problem)], rng)
+    tasks = list(enumerate(rng.spawn(len(problem.source_names))))
+    adapted = run_tasks(partial(_adapted, problem, axes, weight), tasks, "Adapting")
+    found, parts, merits = zip(*adapted, strict=True)
+    moved, trust = np.empty(problem.source.shape), softmax(np.array(merits))
+    for origin, part in enumerate(parts):
+        moved[problem.origins == origin] = part
+    classes = np.tensordot(trust, [own.classes for own in found], 1)
+    return _Solution(axes, moved, trust, classes, found[trust.argmax()])
 
 
 def _adapted(

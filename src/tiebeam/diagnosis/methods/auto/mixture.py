@@ -9,6 +9,8 @@ from tiebeam.diagnosis.arrays import Floats, Integers, class_means, cluster, squ
 
 FREEDOM = 8.0  # of the Student-t scatter about a centre
 LEAST_VARIANCE = 0.002  # of rows with unit deviation, about a centre of scale 1
+# Coarse mixtures carry over to unlike structures; fine ones follow a class's true shape.
+CENTRES_A_CLASS = (3, 6, 12)
 _ROWS_A_CENTRE = 25
 _MOST_CENTRES = 96
 

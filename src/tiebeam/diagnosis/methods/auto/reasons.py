@@ -1,6 +1,7 @@
 """What `auto` chose and why, in plain words."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,11 +31,17 @@ _BENT, _FAR = 0.15, 2.0  # deviations of the source
 _ABSENT = 0.02
 
 
-def account(
-    problem: Problem, found: Sequence[Rivals], trust: Floats, shares: Floats, weight: float
-) -> Account:
-    """`found` and `trust` have an entry for each source."""
-    best = found[int(trust.argmax())]
+class Findings(NamedTuple):
+    rivals: Sequence[Rivals]  # at each factor. The first is of the target as it reads
+    factors: Floats
+    factor_weights: Floats
+    trust: Floats  # (source,)
+    shares: Floats  # (class,)
+
+
+def account(problem: Problem, found: Findings, weight: float) -> Account:
+    rivals, factors, factor_weights, trust, shares = found
+    best = rivals[int(factor_weights.argmax())]
     verdicts = best.probabilities.argmax(axis=2)
     agreement = best.weights @ (verdicts == best.classes.argmax(axis=1)).mean(axis=1)
     is_bent = best.weights @ best.fits[-1].bends > _BENT
@@ -42,6 +49,11 @@ def account(
     sentences = [
         f"Of {len(best.weights)} rival solutions, the evidence favours {alignment}. By weight they "
         f"agree on {agreement:.0%} of the rows, and the others' probabilities show the doubt."
+    ]
+    sentences += [
+        f"The target may read about {factor:.1f} times as much as the source on all sensors. The "
+        f"solutions for that have {own:.0%} of the weight. Check the units and gauge factors."
+        for factor, own in zip(factors[1:], factor_weights[1:], strict=True)
     ]
     if len(trust) > 1:
         pairs = zip(problem.source_names, trust, strict=True)
@@ -54,7 +66,7 @@ def account(
         )
     if known := np.count_nonzero(problem.known_classes >= 0):
         sentences.append(f"The {known} rows whose class was given fix where those classes lie.")
-    is_adrift = best.gap > _FAR and not known
+    is_adrift = rivals[0].gap > _FAR and not known
     has_few = problem.classes.has_healthy and shares[0] < 1 / 3 and 0 not in problem.known_classes
     cautions = (FAR_FROM_SOURCE,) if is_adrift else (FEW_HEALTHY,) if has_few else ()
     return Account(

@@ -9,17 +9,15 @@ from tiebeam.diagnosis.arrays import Floats, Integers, blocks, softmax, squared_
 from tiebeam.diagnosis.methods.auto.blindness import blindness_of, stillness_of
 from tiebeam.diagnosis.methods.auto.condense import Axes
 from tiebeam.diagnosis.methods.auto.looks import log_looks
-from tiebeam.diagnosis.methods.auto.mixture import ClassMixture
+from tiebeam.diagnosis.methods.auto.mixture import CENTRES_A_CLASS, ClassMixture
 from tiebeam.diagnosis.methods.auto.registration import Registrations, Sample
-from tiebeam.diagnosis.methods.auto.sampling import drawn
+from tiebeam.diagnosis.methods.auto.sampling import drawn, placed
 from tiebeam.diagnosis.methods.auto.search import register
 from tiebeam.diagnosis.methods.auto.starts import starts_from, with_exchanges
 from tiebeam.diagnosis.methods.auto.weights import Scores, merits, weigh, with_votes
 from tiebeam.diagnosis.methods.plan import Problem
 from tiebeam.parallel.threads import in_threads
 
-# Coarse mixtures carry over to unlike structures; fine ones follow a class's true shape.
-_CENTRES_A_CLASS = (3, 6, 12)
 _TOLD_A_CLASS = 5  # more known-healthy rows would favour whichever rival finds least damage
 _TYPICAL = 0.75  # the nearness below which a row begins to stray
 
@@ -61,10 +59,9 @@ class Rivals:
 def find_rivals(
     problem: Problem, axes: Axes, proposals: Proposals | None, rng: np.random.Generator
 ) -> Rivals:
-    source, count = axes.of(problem.source, rng), len(problem.classes)
-    known = np.where(np.isin(problem.known_classes, problem.labels), problem.known_classes, -1)
-    target = Sample(axes.of(problem.all_target, rng), known)
-    mixtures = [ClassMixture.fit(source, problem.labels, count, n, rng) for n in _CENTRES_A_CLASS]
+    (source, target), count = placed(problem, axes, rng), len(problem.classes)
+    known = target.classes
+    mixtures = [ClassMixture.fit(source, problem.labels, count, n, rng) for n in CENTRES_A_CLASS]
     looks = log_looks(mixtures[-1], source, target.rows, proposals.plain[0] if proposals else None)
     seen = softmax(looks)
     proposals = proposals or Proposals([seen], [], known[:0], seen[:0])

@@ -3,6 +3,7 @@
 import numpy as np
 
 from tiebeam.diagnosis.arrays import Floats, Mask, at_most, nearest_gaps, squared_distances
+from tiebeam.diagnosis.methods.auto.condense import Axes
 from tiebeam.diagnosis.methods.auto.registration import Sample
 from tiebeam.diagnosis.methods.plan import Problem
 
@@ -10,6 +11,12 @@ from tiebeam.diagnosis.methods.plan import Problem
 _INDEPENDENT_A_CLASS, _FEWEST_CLASSES = 25, 4
 _SAMPLED = 4  # rows for each independent one
 _NEIGHBOURS, _MARGIN = 400, 1.5
+
+
+def placed(problem: Problem, axes: Axes, rng: np.random.Generator) -> tuple[Floats, Sample]:
+    """The source and the whole target on the axes. A class that the source lacks is unknown."""
+    known = np.where(np.isin(problem.known_classes, problem.labels), problem.known_classes, -1)
+    return axes.of(problem.source, rng), Sample(axes.of(problem.all_target, rng), known)
 
 
 def within_reach(problem: Problem) -> Mask:

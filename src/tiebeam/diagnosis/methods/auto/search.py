@@ -48,6 +48,13 @@ def register(
     return fit, Scores(likelihood, (cost + gain_cost) / count, misfits.sum(axis=1), fit.bends)
 
 
+def fit_shares(fit: Registrations, sample: Sample, worth: Floats) -> Registrations:
+    """The class shares alone, with nothing moved."""
+    for _ in range(_HELD_ROUNDS):
+        fit = _with_shares(fit, fit.expect(sample)[0] @ (worth * (sample.classes < 0)))
+    return fit
+
+
 def _first_guess(
     mixture: ClassMixture, sample: Sample, starts: Starts
 ) -> tuple[Registrations, Floats]:
@@ -72,11 +79,11 @@ def _first_guess(
     return fit, np.maximum(_OFFSET_DEVIATION**2, ((pivot - means) ** 2).mean(axis=1))
 
 
-def _with_shares(fit: Registrations, rows: Floats, is_kept: Mask) -> Registrations:
+def _with_shares(fit: Registrations, rows: Floats, is_kept: Mask | bool = False) -> Registrations:
     """From the rows (rival, centre), under Jeffreys's prior."""
     counts = rows @ fit.mixture.membership + 0.5
     shares = counts / counts.sum(axis=1, keepdims=True)
-    return replace(fit, shares=np.where(is_kept[:, None], fit.shares, shares))
+    return replace(fit, shares=np.where(np.reshape(is_kept, (-1, 1)), fit.shares, shares))
 
 
 def _with_moves(

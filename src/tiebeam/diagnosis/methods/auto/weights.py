@@ -33,16 +33,23 @@ class Scores(NamedTuple):
         return self.likelihood - self.strain
 
 
-def merits(scores: Scores, support: float, width: int, likeness: Floats, shift: float) -> Floats:
-    """Log odds. Where the best rival fits badly, or only if moved far, evidence says less.
+def decisiveness(scores: Scores, support: float, width: int) -> float:
+    """Log odds for a nat a row. They are fewer if the best rival fits badly, or only if moved far.
 
-    `support` is the share of a whole target that the rows make up. `likeness` is of the rows to a
-    rival's classes, and `shift` the mean square move that they need to be what they look like. A
-    shift that shows may as well lie along the damage, and mislead the looks of all rows alike.
+    `support` is the share of a whole target that the rows make up.
     """
     tolerance = _TOLERANCE + _STRAIN_TOLERANCE * scores.strain[scores.evidence.argmax()] / width
+    return float(support**_EVIDENCE_GROWTH / tolerance)
+
+
+def merits(scores: Scores, support: float, width: int, likeness: Floats, shift: float) -> Floats:
+    """Log odds, from the evidence and from the `likeness` of the rows to a rival's classes.
+
+    `shift` is the mean square move that the rows need to be what they look like. A shift that shows
+    may as well lie along the damage, and mislead the looks of all rows alike.
+    """
     worth = _LOOKS_WORTH * support**_LOOKS_GROWTH / (1 + shift / _SMALL_SHIFT)
-    return np.asarray(support**_EVIDENCE_GROWTH * scores.evidence / tolerance + worth * likeness)
+    return np.asarray(decisiveness(scores, support, width) * scores.evidence + worth * likeness)
 
 
 def weigh(log_odds: Floats, probabilities: Floats) -> Floats:

@@ -1,0 +1,75 @@
+"""One factor on all of the target's readings, as from another gauge factor or amplifier.
+
+A fit's own gains differ between sensors and turn about the target's mean. It would pay for each of
+them and for an offset, and rather take a structure that reads half as much for one less damaged.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tiebeam.diagnosis.arrays import Floats, softmax
+from tiebeam.diagnosis.methods.auto.condense import Axes
+from tiebeam.diagnosis.methods.auto.looks import log_looks
+from tiebeam.diagnosis.methods.auto.mixture import CENTRES_A_CLASS, ClassMixture
+from tiebeam.diagnosis.methods.auto.registration import Registrations, Sample
+from tiebeam.diagnosis.methods.auto.sampling import drawn, placed
+from tiebeam.diagnosis.methods.auto.search import fit_shares, register
+from tiebeam.diagnosis.methods.auto.starts import starts_from
+from tiebeam.diagnosis.methods.auto.weights import Scores, decisiveness
+from tiebeam.diagnosis.methods.plan import Problem
+
+_LOG_FACTORS = np.linspace(-1.6, 1.6, 65)
+_OWN_GAINS = 0.17  # the logarithm up to which a fit's own gains do as well
+_MOST_FACTORS = 2  # one class's rows may pass for another's at another factor
+_PRIOR_LOG_ODDS, _LEAST_WEIGHT = -2.0, 0.1
+
+
+def divided(problem: Problem, factor: float) -> Problem:
+    tables = problem.target, problem.healthy, problem.labelled
+    target, healthy, labelled = (problem.zero + (own - problem.zero) / factor for own in tables)
+    return replace(problem, target=target, healthy=healthy, labelled=labelled)
+
+
+def find_factors(
+    problem: Problem, axes: Axes, blindness: float, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """Factors, of which the first is 1, and their weights. The others all have some weight."""
+    (source, target), zero = placed(problem, axes, rng), axes.place(problem.zero)
+    count, width = len(problem.classes), len(zero)
+    mixture = ClassMixture.fit(source, problem.labels, count, CENTRES_A_CLASS[0], rng)
+    rows, worth, support = drawn(problem, source, target, rng)
+    if not len(peaks := _peaks(mixture, target.take(rows), worth, zero)):
+        return np.ones(1), np.ones(1)
+
+    def over(factor: float) -> Sample:
+        return Sample(zero + (target.rows - zero) / factor, target.classes)
+
+    if (largest := peaks.max()) < 1:  # the rows of a quiet target only seem to repeat each other
+        rows, worth, support = drawn(divided(problem, largest), source, over(largest), rng)
+
+    def best_scores(factor: float) -> Floats:
+        own = over(factor).take(rows)
+        seen = softmax(log_looks(mixture, source, own.rows, None))
+        scores = register(mixture, own, worth, starts_from(seen, [seen], []))[1]
+        scores = scores._replace(likelihood=scores.likelihood - width * np.log(factor))
+        return np.array(scores)[:, scores.evidence.argmax()]
+
+    factors = np.append(1, peaks)
+    scores = Scores(*np.transpose([best_scores(factor) for factor in factors]))
+    log_odds = (1 - blindness) * decisiveness(scores, support, width) * scores.evidence
+    weights = softmax(log_odds + _PRIOR_LOG_ODDS * (factors != 1) - abs(np.log(factors)))
+    is_kept = (weights > _LEAST_WEIGHT) | (factors == 1)
+    return factors[is_kept], weights[is_kept] / weights[is_kept].sum()
+
+
+def _peaks(mixture: ClassMixture, sample: Sample, worth: Floats, zero: Floats) -> Floats:
+    """The factors under which the unmoved source fits better than under those near them or none."""
+    still, count = Registrations.unmoved(mixture), len(_LOG_FACTORS)
+    parts = still.moves, still.bends, still.shares, still.shapes
+    gains = np.exp(-_LOG_FACTORS)[:, None] * still.gains
+    fit = Registrations(mixture, zero, gains, *(own.repeat(count, axis=0) for own in parts))
+    levels = fit_shares(fit, sample, worth).expect(sample)[2] @ worth
+    rivals = np.maximum(np.maximum(levels[:-2], levels[2:]), levels[count // 2])
+    peaks = 1 + np.flatnonzero((levels[1:-1] > rivals) & (abs(_LOG_FACTORS[1:-1]) > _OWN_GAINS))
+    return np.exp(_LOG_FACTORS[peaks[np.argsort(-levels[peaks])[:_MOST_FACTORS]]])
