@@ -37,7 +37,7 @@ from tiebeam.diagnosis.rows.model import RowModel
 from tiebeam.errors import DataError, SettingsError, list_names, warn
 from tiebeam.option_names import option
 
-_ADRIFT = "the readings lie too far from the source to tell an offset from damage"
+_ADRIFT = "the readings are too unlike the source's to tell a shift from damage"
 _EXPORT_DELAY_S = DAY_S  # the newest export is always a little old
 
 

@@ -16,7 +16,7 @@ class Account:
     reasons: tuple[str, ...] = ()  # whole sentences, in plain words
     shares: Floats | None = None  # (class,): the target's, where the method estimates them
     cautions: tuple[str, ...] = ()  # doubts about the whole fit, repeated with every diagnosis
-    is_adrift: bool = False  # the target lies so far off that an offset can't be told from damage
+    is_adrift: bool = False  # the target is so unlike the source that a shift may pass for damage
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,8 +27,13 @@ ODD_SHAPES = (
     "other. It adapts badly to them, so any shift of the readings may mislead the verdicts. Use "
     "features that grow with the damage, such as amplitudes."
 )
+BY_CHANCE = (
+    "The target's clusters are arranged no more like the source's classes than chance would have "
+    "it, so whole classes may be exchanged. Check that the sensors correspond. If you have a few "
+    "readings with labels, give them to a new fit."
+)
 _BENT, _FAR = 0.15, 2.0  # deviations of the source
-_ABSENT = 0.02
+_ABSENT, _GUESS = 0.02, 1 / 3
 
 
 class Findings(NamedTuple):
@@ -66,15 +71,20 @@ def account(problem: Problem, found: Findings, weight: float) -> Account:
         )
     if known := np.count_nonzero(problem.known_classes >= 0):
         sentences.append(f"The {known} rows whose class was given fix where those classes lie.")
-    is_adrift = rivals[0].gap > _FAR and not known
+    is_far, is_guess = rivals[0].gap > _FAR and not known, best.chance > _GUESS
     has_few = problem.classes.has_healthy and shares[0] < 1 / 3 and 0 not in problem.known_classes
-    cautions = (FAR_FROM_SOURCE,) if is_adrift else (FEW_HEALTHY,) if has_few else ()
+    cautions = {
+        FAR_FROM_SOURCE: is_far,
+        FEW_HEALTHY: has_few and not is_far,
+        BY_CHANCE: is_guess,
+        ODD_SHAPES: best.blindness > 1 / 2,
+    }
     return Account(
         alignment,
         weight,
         "one adversary for each class",
         tuple(sentences),
         shares,
-        (*cautions, ODD_SHAPES) if best.blindness > 1 / 2 else cautions,
-        is_adrift,
+        tuple(caution for caution, applies in cautions.items() if applies),
+        is_far or (is_guess and not known),
     )
