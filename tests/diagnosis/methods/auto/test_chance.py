@@ -33,3 +33,14 @@ def test_a_real_likeness_or_a_few_labels_make_the_match_sure(kinship, labelled):
     truth, is_unfamiliar = diagnosed(0, kinship, labelled)
     assert is_unfamiliar.mean() < 0.05
     assert np.median(truth) > 0.9
+
+
+def test_a_long_healthy_record_lends_no_health_to_unmatched_clusters():
+    rng, labels = np.random.default_rng(0), np.arange(400) % 5
+    places = rng.normal(size=(2, 5, 10))
+    source, target, healthy = (
+        places[structure, own] + 0.15 * rng.normal(size=(len(own), 10))
+        for structure, own in ((0, labels), (1, labels), (1, np.zeros(3000, int)))
+    )
+    classifier = DamageClassifier(**QUICK).fit(source, labels, X_target=target, X_healthy=healthy)
+    assert classifier.predict_proba(target[labels > 0])[:, 0].mean() < 0.25

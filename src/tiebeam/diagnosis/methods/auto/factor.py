@@ -8,7 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from tiebeam.diagnosis.arrays import Floats, softmax
+from tiebeam.diagnosis.arrays import Floats, class_means, softmax
+from tiebeam.diagnosis.methods.auto.anchors import anchored
 from tiebeam.diagnosis.methods.auto.condense import Axes
 from tiebeam.diagnosis.methods.auto.looks import log_looks
 from tiebeam.diagnosis.methods.auto.mixture import CENTRES_A_CLASS, ClassMixture
@@ -19,10 +20,11 @@ from tiebeam.diagnosis.methods.auto.starts import starts_from
 from tiebeam.diagnosis.methods.auto.weights import Scores, decisiveness
 from tiebeam.diagnosis.methods.plan import Problem
 
-_LOG_FACTORS = np.linspace(-1.6, 1.6, 65)
+_LOG_FACTORS = np.linspace(-2.4, 2.4, 97)
 _OWN_GAINS = 0.17  # the logarithm up to which a fit's own gains do as well
 _MOST_FACTORS = 2  # one class's rows may pass for another's at another factor
-_PRIOR_LOG_ODDS, _LEAST_WEIGHT = -2.0, 0.1
+_FACTOR_LOG_ODDS, _SCATTER_LOG_ODDS = -2.0, -1.0  # against neither
+_LEAST_WEIGHT = 0.1
 
 
 def divided(problem: Problem, factor: float) -> Problem:
@@ -46,21 +48,30 @@ def find_factors(
         return Sample(zero + (target.rows - zero) / factor, target.classes)
 
     if (largest := peaks.max()) < 1:  # the rows of a quiet target only seem to repeat each other
-        rows, worth, support = drawn(divided(problem, largest), source, over(largest), rng)
+        rows, worth, support = drawn(problem, source, over(largest), rng)
 
-    def best_scores(factor: float) -> Floats:
-        own = over(factor).take(rows)
-        seen = softmax(log_looks(mixture, source, own.rows, None))
-        scores = register(mixture, own, worth, starts_from(seen, [seen], []))[1]
-        scores = scores._replace(likelihood=scores.likelihood - width * np.log(factor))
+    def best_scores(factor: float, scatter: float) -> Floats:
+        # In units in which the scatter is the source's, as a fit's blur favours wider classes.
+        unit, moved = factor * scatter, axes.place(anchored(divided(problem, factor)).source)
+        places = zero + (class_means(moved, labels)[labels] - zero) / scatter
+        changed, sample = source - means + places, over(unit).take(rows)
+        own = replace(mixture, centres=class_means(changed, mixture.nearest))
+        seen = softmax(log_looks(own, changed, sample.rows, None))
+        scores = register(own, sample, worth, starts_from(seen, [seen], []))[1]
+        scores = scores._replace(likelihood=scores.likelihood - width * np.log(unit))
         return np.array(scores)[:, scores.evidence.argmax()]
 
-    factors = np.append(1, peaks)
-    scores = Scores(*np.transpose([best_scores(factor) for factor in factors]))
+    # Other sensors or loads may change the scatter alone. On one class that looks like a factor.
+    labels = np.unique(problem.labels, return_inverse=True)[1]
+    means, ones = class_means(source, labels)[labels], np.ones(len(peaks))
+    factors, scatters = np.r_[1, peaks, ones], np.r_[1, ones, peaks]
+    scores = Scores(*np.transpose(list(map(best_scores, factors, scatters))))
+    priors = _FACTOR_LOG_ODDS * (factors != 1) + _SCATTER_LOG_ODDS * (scatters != 1)
     log_odds = (1 - blindness) * decisiveness(scores, support, width) * scores.evidence
-    weights = softmax(log_odds + _PRIOR_LOG_ODDS * (factors != 1) - abs(np.log(factors)))
-    is_kept = (weights > _LEAST_WEIGHT) | (factors == 1)
-    return factors[is_kept], weights[is_kept] / weights[is_kept].sum()
+    weights = softmax(log_odds + priors - abs(np.log(factors * scatters)))
+    is_kept = (weights > _LEAST_WEIGHT) & (factors != 1)
+    weights = np.r_[weights[factors == 1].sum(), weights[is_kept]]
+    return np.r_[1, factors[is_kept]], weights / weights.sum()
 
 
 def _peaks(mixture: ClassMixture, sample: Sample, worth: Floats, zero: Floats) -> Floats:

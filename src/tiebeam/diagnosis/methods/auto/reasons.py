@@ -33,7 +33,7 @@ BY_CHANCE = (
     "readings with labels, give them to a new fit."
 )
 _BENT, _FAR = 0.15, 2.0  # deviations of the source
-_ABSENT, _GUESS = 0.02, 1 / 3
+_ABSENT, _DOUBT = 0.02, 1 / 3
 
 
 class Findings(NamedTuple):
@@ -55,11 +55,11 @@ def account(problem: Problem, found: Findings, weight: float) -> Account:
         f"Of {len(best.weights)} rival solutions, the evidence favours {alignment}. By weight they "
         f"agree on {agreement:.0%} of the rows, and the others' probabilities show the doubt."
     ]
-    sentences += [
-        f"The target may read about {factor:.1f} times as much as the source on all sensors. The "
-        f"solutions for that have {own:.0%} of the weight. Check the units and gauge factors."
+    of_factors = {
+        _of_factor(factor, own): own > _DOUBT
         for factor, own in zip(factors[1:], factor_weights[1:], strict=True)
-    ]
+    }
+    sentences += [sentence for sentence, is_likely in of_factors.items() if not is_likely]
     if len(trust) > 1:
         pairs = zip(problem.source_names, trust, strict=True)
         weights = ", ".join(f"{name} {own:.0%}" for name, own in pairs)
@@ -71,13 +71,14 @@ def account(problem: Problem, found: Findings, weight: float) -> Account:
         )
     if known := np.count_nonzero(problem.known_classes >= 0):
         sentences.append(f"The {known} rows whose class was given fix where those classes lie.")
-    is_far, is_guess = rivals[0].gap > _FAR and not known, best.chance > _GUESS
+    is_far, is_guess = rivals[0].gap > _FAR and not known, best.chance > _DOUBT
     has_few = problem.classes.has_healthy and shares[0] < 1 / 3 and 0 not in problem.known_classes
     cautions = {
         FAR_FROM_SOURCE: is_far,
         FEW_HEALTHY: has_few and not is_far,
         BY_CHANCE: is_guess,
         ODD_SHAPES: best.blindness > 1 / 2,
+        **of_factors,
     }
     return Account(
         alignment,
@@ -87,4 +88,13 @@ def account(problem: Problem, found: Findings, weight: float) -> Account:
         shares,
         tuple(caution for caution, applies in cautions.items() if applies),
         is_far or (is_guess and not known),
+    )
+
+
+def _of_factor(factor: float, weight: float) -> str:
+    digits = 1 if factor > 1 else 2
+    return (
+        f"The target may read about {factor:.{digits}f} times as much as the source on all "
+        f"sensors. The solutions for that have {weight:.0%} of the weight. Check the units and "
+        "gauge factors."
     )

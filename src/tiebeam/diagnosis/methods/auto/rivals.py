@@ -94,7 +94,7 @@ def find_rivals(
     if rescaled:
         weights = with_votes(weights, probabilities[:, rows], np.mean(rescaled, axis=0), support)
     chance = -float(np.expm1(min(weights @ np.mean([kinship(fit) for fit in fits], axis=0), 0)))
-    shares = probabilities.mean(axis=1, keepdims=True)
+    shares = probabilities[:, : len(problem.target) or None].mean(axis=1, keepdims=True)
     probabilities += chance * (known < 0)[:, None] * (shares - probabilities)
     unseen = source[proposals.held_out_rows], problem.labels[proposals.held_out_rows]
     fallback = blindness = blindness_of(mixtures, *unseen, proposals.held_out)
