@@ -50,7 +50,7 @@ def sources(data, seeds):
 
 def labels(data, seeds):
     sets = {name: [wall_task(name, data)] for name in (*WALL_TASKS, "unseen")}
-    sets["stone walls"] = stone_tasks(data)[::6] + stone_tasks(data)[-1:]
+    sets["stone walls"] = _six_stone_pairs(data)
     sets |= {f"wings, gnat_{letter}": [wing_task(data, f"gnat_{letter}")] for letter in "abcd"}
     sets["bearings"] = bearing_tasks(data)[:1]
 
@@ -121,7 +121,7 @@ def adversaries(data, seeds):
     sets = {name: [wall_task(name, data)] for name in WALL_TASKS}
     sets["bearings, both ways"] = bearing_tasks(data)[:2]
     sets["wings, gnat_a"] = [wing_task(data, "gnat_a")]
-    sets["stone walls"] = stone_tasks(data)[::6] + stone_tasks(data)[-1:]
+    sets["stone walls"] = _six_stone_pairs(data)
 
     def mean(tasks, weight):
         pairs = product(tasks, seeds)
@@ -146,6 +146,11 @@ def _under_new_loads(seed, weight):
     classifier = DamageClassifier(adversarial_weight=weight, random_state=seed)
     classifier.fit(readings(labels, 0 * loads), labels, X_healthy=readings(0 * labels, loads))
     return classifier.score(readings(labels, loads), labels)
+
+
+def _six_stone_pairs(data):
+    pairs = stone_tasks(data)
+    return pairs[::6] + pairs[-1:]
 
 
 def _balanced(task, method, seed, **settings):

@@ -50,11 +50,14 @@ def find_factors(
     if (largest := peaks.max()) < 1:  # the rows of a quiet target only seem to repeat each other
         rows, worth, support = drawn(problem, source, over(largest), rng)
 
+    labels = np.unique(problem.labels, return_inverse=True)[1]
+    residuals = source - class_means(source, labels)[labels]
+
     def best_scores(factor: float, scatter: float) -> Floats:
         # In units in which the scatter is the source's, as a fit's blur favours wider classes.
         unit, moved = factor * scatter, axes.place(anchored(divided(problem, factor)).source)
         places = zero + (class_means(moved, labels)[labels] - zero) / scatter
-        changed, sample = source - means + places, over(unit).take(rows)
+        changed, sample = residuals + places, over(unit).take(rows)
         own = replace(mixture, centres=class_means(changed, mixture.nearest))
         seen = softmax(log_looks(own, changed, sample.rows, None))
         scores = register(own, sample, worth, starts_from(seen, [seen], []))[1]
@@ -62,8 +65,7 @@ def find_factors(
         return np.array(scores)[:, scores.evidence.argmax()]
 
     # Other sensors or loads may change the scatter alone. On one class that looks like a factor.
-    labels = np.unique(problem.labels, return_inverse=True)[1]
-    means, ones = class_means(source, labels)[labels], np.ones(len(peaks))
+    ones = np.ones(len(peaks))
     factors, scatters = np.r_[1, peaks, ones], np.r_[1, ones, peaks]
     scores = Scores(*np.transpose(list(map(best_scores, factors, scatters))))
     priors = _FACTOR_LOG_ODDS * (factors != 1) + _SCATTER_LOG_ODDS * (scatters != 1)

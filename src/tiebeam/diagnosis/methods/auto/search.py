@@ -33,7 +33,7 @@ def register(
     count, products, blur = worth.sum(), _outer(centred).reshape(len(centred), -1), _FIRST_BLUR
     for turn in range(_ROUNDS):
         belonging, robustness, _ = fit.expect(sample, held * (turn < _HELD_ROUNDS))
-        fit = _with_shares(fit, belonging @ (worth * (sample.classes < 0)), starts.keeps_shares)
+        fit = _with_shares(fit, belonging, sample, worth, starts.keeps_shares)
         pull = belonging * robustness * worth
         totals, sums = pull.sum(axis=2, keepdims=True) + 1e-9, pull @ centred
         squares = (mixture.membership.T @ pull @ products).reshape(fit.shapes.shape)
@@ -50,8 +50,9 @@ def register(
 
 def fit_shares(fit: Registrations, sample: Sample, worth: Floats) -> Registrations:
     """The class shares alone, with nothing moved."""
+    is_kept = np.zeros(len(fit.shares), bool)
     for _ in range(_HELD_ROUNDS):
-        fit = _with_shares(fit, fit.expect(sample)[0] @ (worth * (sample.classes < 0)))
+        fit = _with_shares(fit, fit.expect(sample)[0], sample, worth, is_kept)
     return fit
 
 
@@ -79,11 +80,13 @@ def _first_guess(
     return fit, np.maximum(_OFFSET_DEVIATION**2, ((pivot - means) ** 2).mean(axis=1))
 
 
-def _with_shares(fit: Registrations, rows: Floats, is_kept: Mask | bool = False) -> Registrations:
-    """From the rows (rival, centre), under Jeffreys's prior."""
-    counts = rows @ fit.mixture.membership + 0.5
+def _with_shares(
+    fit: Registrations, belonging: Floats, sample: Sample, worth: Floats, is_kept: Mask
+) -> Registrations:
+    """From the rows whose class was not given, under Jeffreys's prior."""
+    counts = belonging @ (worth * (sample.classes < 0)) @ fit.mixture.membership + 0.5
     shares = counts / counts.sum(axis=1, keepdims=True)
-    return replace(fit, shares=np.where(np.reshape(is_kept, (-1, 1)), fit.shares, shares))
+    return replace(fit, shares=np.where(is_kept[:, None], fit.shares, shares))
 
 
 def _with_moves(
