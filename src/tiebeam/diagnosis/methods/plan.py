@@ -10,6 +10,9 @@ from tiebeam.diagnosis.inputs.classes import Classes
 from tiebeam.diagnosis.results.account import Account
 from tiebeam.diagnosis.settings import Settings
 
+# Known rows count as about this share of the others, so that their number is no prior on a class.
+_KNOWN_SHARE, _FEWEST_HEALTHY = 0.25, 100
+
 
 @dataclass(frozen=True, eq=False)
 class Problem:
@@ -38,6 +41,26 @@ class Problem:
         counts = len(self.target), len(self.healthy)
         return np.append(np.repeat([-1, 0], counts), self.inspected)
 
+    @property
+    def is_untold(self) -> Mask:
+        """(class,): no known row has it."""
+        return ~np.isin(np.arange(len(self.classes)), self.known_classes)
+
+    @property
+    def healthy_worth(self) -> int:
+        """As how many rows the healthy ones count. Years of them would hide a month's damage."""
+        most = max(int(_KNOWN_SHARE * len(self.target)), _FEWEST_HEALTHY)
+        return min(len(self.healthy), most) if len(self.target) else len(self.healthy)
+
+    @property
+    def target_chances(self) -> Floats:
+        """(row of `all_target`,): how often training draws each."""
+        counts = np.array([len(self.target), len(self.healthy), len(self.labelled)])
+        worth = np.array([counts[0], self.healthy_worth, counts[2]], float)
+        worth[2] += _KNOWN_SHARE * worth.sum()  # a few labelled rows would be lost among the others
+        chances = np.repeat(worth / np.maximum(counts, 1), counts)
+        return np.asarray(chances / chances.sum())
+
     def with_source_rows(self, rows: Integers | Mask) -> "Problem":
         parts = self.source[rows], self.labels[rows], self.folds[rows], self.origins[rows]
         return replace(self, source=parts[0], labels=parts[1], folds=parts[2], origins=parts[3])
@@ -61,8 +84,11 @@ class Plan:
     moved: Floats  # (source row, feature)
     source_rows: Integers | None = None  # those to train on, if not all
     noise: Noise | None = None
-    # (row of `all_target`, class): estimated probabilities. Each class then has its own adversary.
+    # (row of `target`, class): estimated probabilities. Each class then has its own adversary.
     target_classes: Floats | None = None
+    exchanges: Floats | None = (
+        None  # (class found, true class), where whole classes may be mixed up
+    )
 
 
 class Method(Protocol):

@@ -20,7 +20,6 @@ HALF_BATCH = 32  # rows of each structure in a step
 # Tables are padded to a few sizes, so that one compiled loop serves most fits.
 _SMALLEST_TABLE, _NARROW = 8192, 32
 _SCATTER_ROWS = 300
-_LABELLED_SHARE = 0.25
 _TEMPERATURES = np.geomspace(1, 8, 25)
 
 
@@ -55,7 +54,9 @@ def train_ensemble(
     logits = [outputs(own, draw.inputs(rows)) for own, rows in zip(members, held_out, strict=True)]
     all_rows, all_logits = np.concatenate(held_out), np.vstack(logits)
     temperature = _best_temperature(all_logits, problem.labels[all_rows])
-    ensemble = replace(ensemble, members=tuple(members), temperature=temperature)
+    ensemble = replace(
+        ensemble, members=tuple(members), temperature=temperature, exchanges=plan.exchanges
+    )
     return Trained(ensemble, np.array(curves), all_rows, softmax(all_logits / temperature))
 
 
@@ -116,15 +117,11 @@ def _lesson(draw: _Draw, is_used: Mask, target: Floats) -> _Lesson:
     )
     # A simulation's mix of classes is an accident, so each class is drawn equally often.
     chances = 1 / (np.bincount(labels)[labels] * len(np.unique(labels)))
-    # A few labelled rows would be lost among the target's, so they are listed more often.
-    extra = int(_LABELLED_SHARE * len(target)) if len(problem.labelled) else 0
-    seen = np.append(
-        np.arange(len(rows), size), size - 1 - np.resize(range(len(problem.labelled)), extra)
-    )
+    seen = None if problem.is_untold.all() else problem.target_chances
     batches = np.hstack(
         [
             rng.choice(len(rows), (steps, HALF_BATCH), p=chances),
-            seen[rng.integers(len(seen), size=(steps, HALF_BATCH))],
+            len(rows) + rng.choice(len(target), (steps, HALF_BATCH), p=seen),
         ]
     )
     return _Lesson(
@@ -156,11 +153,13 @@ def _weights(problem: Problem, plan: Plan, labels: Integers, size: int) -> tuple
     if plan.target_classes is None:
         domain_weights[:, 0] = 1
     else:
+        known = identity[problem.known_classes[len(problem.target) :]]
+        classes = np.vstack([plan.target_classes, known])
         # The adversary sees each class as often in the source as in the target.
         # So a class that the target lacks pulls on nothing.
-        evened = plan.target_classes.mean(axis=0) * len(np.unique(labels))
-        domain_weights = np.vstack([identity[labels] * evened, plan.target_classes])
-        label_weights[len(labels) :] = plan.target_classes
+        evened = problem.target_chances @ classes * len(np.unique(labels))
+        domain_weights = np.vstack([identity[labels] * evened, classes])
+        label_weights[len(labels) :] = classes
     label_weights[size - len(problem.labelled) :] = identity[problem.inspected]
     return label_weights, domain_weights
 

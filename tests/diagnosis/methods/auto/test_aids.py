@@ -147,3 +147,13 @@ def test_relative_changes_of_frequency_carry_over_to_an_unlike_structure():
     source, own_hz = modes(np.array([2, 6, 9]), [80, 80, 80], 0), np.array([11, 40, 52])
     classifier = DamageClassifier(**QUICK).fit(source, X_healthy=modes(own_hz, [20, 0, 0], 1))
     assert accuracy(classifier, modes(own_hz, [40, 40, 40], 2)) > 0.95
+
+
+def test_the_length_of_a_healthy_record_hides_no_damage():
+    rng, labels = np.random.default_rng(0), np.arange(400) % 2
+    source, target, healthy = (
+        rng.normal(size=(len(own), 4)) + own[:, None] for own in (labels, labels, np.zeros(8000))
+    )
+    classifier = DamageClassifier(**QUICK).fit(source, labels, X_target=target, X_healthy=healthy)
+    # The classes are two deviations apart, so the best rule misses 16% at as many false alarms.
+    assert np.mean(classifier.predict(target[labels == 1]) == 0) < 0.23

@@ -74,6 +74,16 @@ def test_rings_are_still_adapted_to_a_real_gain():
     assert auto > plain + 0.2
 
 
+def test_noise_that_blurs_rings_into_each_other_leaves_the_true_ring_plausible():
+    rng, counts = np.random.default_rng(0), [10, 20, 60, 150]
+    labels = np.append(np.arange(800) % 4, np.repeat(range(4), counts))
+    rows = orbits(labels + rng.uniform(0.1, 0.9, len(labels)), rng)[:, :2]
+    target = rows[800:] + 0.7 * rng.normal(size=(240, 2))
+    classifier = DamageClassifier(**QUICK | {"steps": 2000})
+    found = classifier.fit(rows[:800], labels[:800], X_target=target).predict_proba(target)
+    assert np.mean(found[np.arange(240), labels[800:]] > 0.03) > 0.97
+
+
 def test_a_healthy_building_that_is_read_again_and_again_raises_no_alarm():
     panel, facade = map(load_case_study, ("panel", "facade"))
     rng, alarms = np.random.default_rng(0), []

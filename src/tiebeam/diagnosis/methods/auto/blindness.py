@@ -1,16 +1,31 @@
 """Whether the mixtures can be trusted, and if not, whether the target needs them."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from tiebeam.diagnosis.arrays import Floats, Integers, nearest_gaps, softmax, squared_distances
+from tiebeam.diagnosis.arrays import (
+    Floats,
+    Integers,
+    blocks,
+    nearest_gaps,
+    softmax,
+    squared_distances,
+)
 from tiebeam.diagnosis.methods.auto.mixture import FREEDOM, ClassMixture
 from tiebeam.diagnosis.methods.auto.registration import Registrations, Sample
 
 _BLIND_LOSS, _TOLERANCE = 0.1, 0.05  # nats a row
 _LEAST_STILLNESS = 0.2  # a blind fit is never sure, so the network's verdict stays plausible
 _MOST_ROWS = 1000
+_BLURS = np.geomspace(1, 256, 9)  # in squared gaps between neighbouring rows
+
+
+class _Cover(NamedTuple):
+    level: float  # the log likelihood of a row
+    blur: float
+    shares: Floats
 
 
 def blindness_of(
@@ -32,21 +47,43 @@ def blindness_of(
     return float(1 - np.exp(-max(beyond_chance, 0) / _BLIND_LOSS))
 
 
-def stillness_of(source: Floats, moved: Floats, labels: Integers, target: Floats) -> float:
-    """How surely the source's rows cover the target better as they are than moved.
+def without_mixtures(
+    source: Floats,
+    moved: Floats,
+    labels: Integers,
+    target: Floats,
+    network: Floats,
+    order: Integers,
+) -> tuple[float, Floats]:
+    """How surely the source covers the target better unmoved, and its classes (row, class) if so.
 
-    Each row is a centre here, so any shape shows.
+    Each row is a centre here, so any shape shows. An unadapted `network` judges better, but only as
+    far as the target is no noisier than the source. `order` is a random one of the source's rows.
     """
-    step = 1 + len(source) // _MOST_ROWS
-    blur, members = 2 * np.median(nearest_gaps(source[::step])), np.eye(labels.max() + 1)[labels]
-    members, levels = (members / (members.sum(axis=0) + 1))[::step], np.empty(2)
-    for version, rows in enumerate((source, moved)):
-        distances = squared_distances(target, rows[::step]) / blur
-        kernels = -(FREEDOM + source.shape[1]) / 2 * np.log1p(distances)
+    rows, others = order[::2][:_MOST_ROWS], order[1::2][:_MOST_ROWS]
+    members = np.eye(network.shape[1])[labels[rows]]
+    members /= members.sum(axis=0) + 1
+    blurs, width = np.median(nearest_gaps(source[rows])) * _BLURS, source.shape[1]
+
+    def log_densities(sample: Floats, version: Floats, blur: float) -> Floats:
+        kernels = -(FREEDOM + width) / 2 * np.log1p(squared_distances(sample, version[rows]) / blur)
         largest = kernels.max(axis=1, keepdims=True)
-        densities = np.exp(kernels - largest) @ members
-        shares = np.ones(members.shape[1])
+        sums = np.exp(kernels - largest) @ members + 1e-300
+        return np.asarray(np.log(sums) + largest - width / 2 * np.log(blur))
+
+    def fitted(sample: Floats, version: Floats, blur: float) -> _Cover:
+        logs = log_densities(sample[:: 1 + len(sample) // _MOST_ROWS], version, blur)
+        densities, shares = softmax(logs), np.ones(network.shape[1])
         for _ in range(10):
-            shares *= (densities / (densities @ shares)[:, None]).mean(axis=0)
-        levels[version] = np.mean(np.log(densities @ shares) + largest[:, 0])
-    return float(max(softmax(levels / _TOLERANCE)[0], _LEAST_STILLNESS))
+            shares *= (densities / (densities @ shares)[:, None]).mean(axis=0) + 1e-9
+        return _Cover(np.logaddexp.reduce(logs + np.log(shares), axis=1).mean(), blur, shares)
+
+    still, bent, own = (
+        max((fitted(*pair, blur) for blur in blurs), key=lambda cover: cover.level)
+        for pair in ((target, source), (target, moved), (source[others], source))
+    )
+    stillness = max(softmax(np.array([still.level, bent.level]) / _TOLERANCE)[0], _LEAST_STILLNESS)
+    parts = blocks(len(target), len(rows))
+    logs = np.vstack([log_densities(target[part], source, still.blur) for part in parts])
+    blurred = softmax(logs + np.log(still.shares))
+    return float(stillness), blurred + min(own.blur / still.blur, 1) * (network - blurred)

@@ -2,25 +2,42 @@
 
 import numpy as np
 
-from tiebeam.diagnosis.arrays import Floats
+from tiebeam.diagnosis.arrays import Floats, Mask, class_means
 from tiebeam.diagnosis.methods.auto.registration import Registrations
+from tiebeam.diagnosis.methods.auto.rivals import Rivals
 
 _COORDINATE_WORTH = 0.5  # of each after the first, as sensors move together
+_MOST_CHANCE = 0.8  # the check sees only the clusters' places, and the fits their shapes too
 
 
-def kinship(fit: Registrations) -> Floats:
-    """Log odds (rival,) that the target's classes are arranged as the source's are.
+def chance_of(rivals: Rivals, source: Floats, is_untold: Mask) -> float:
+    """How far the match of the classes that no known row has is a guess, from 0 to nearly 1.
 
-    A bend can lay any classes over any clusters, and the best of all matches looks tidy. So what
-    the source explains of each further cluster's place must outweigh the choice of its class.
+    `source` is on the axes, as it was before known rows moved their classes into place.
     """
-    weights = fit.mixture.centre_shares(fit.shares)[..., None]
+    shares, choices = rivals.probabilities.mean(axis=1) + 1e-9, max(int(is_untold.sum()), 1)
+    explained = np.mean([_explained(fit, source, shares) for fit in rivals.fits], axis=0)
+    clusters = np.exp(-(shares * np.log(shares)).sum(axis=1))
+    # A bend can lay any classes over any clusters, and the best of all matches looks tidy. So what
+    # the source explains of each further cluster's place must outweigh the choice of its class.
+    log_odds = rivals.weights @ ((clusters - 1) * (explained - np.log(choices)))
+    return _MOST_CHANCE * float(1 - np.exp(min(log_odds, 0)))
+
+
+def exchanges(chance: float, is_untold: Mask) -> Floats:
+    """(class found, true class): a guess is as likely to be of any other untold class."""
+    kept = np.diag(1 - chance * is_untold)
+    return np.asarray(kept + chance * np.outer(is_untold, is_untold) / max(is_untold.sum(), 1))
+
+
+def _explained(fit: Registrations, source: Floats, shares: Floats) -> Floats:
+    """Nats (rival,) of a cluster's place, from the likeness of the two arrangements."""
+    weights = fit.mixture.centre_shares(shares)[..., None]
     before, after = (
         np.sqrt(weights) * (own - (weights * own).sum(axis=1, keepdims=True))
-        for own in (fit.mixture.centres, fit.placed)
+        for own in (class_means(source, fit.mixture.nearest), fit.placed)
     )
     sizes = np.linalg.norm(before, axis=(1, 2)) * np.linalg.norm(after, axis=(1, 2))
     correlations = np.clip(((before * after).sum(axis=(1, 2)) + 1e-9) / (sizes + 1e-9), 0, 0.9999)
-    explained = -(1 + _COORDINATE_WORTH * (len(fit.pivot) - 1)) / 2 * np.log1p(-(correlations**2))
-    clusters = np.exp(-(fit.shares * np.log(fit.shares)).sum(axis=1))
-    return np.asarray((clusters - 1) * (explained - np.log(fit.shares.shape[1])))
+    coordinates = 1 + _COORDINATE_WORTH * (len(fit.pivot) - 1)
+    return np.asarray(-coordinates / 2 * np.log1p(-(correlations**2)))

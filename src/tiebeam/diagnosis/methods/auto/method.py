@@ -12,9 +12,10 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from tiebeam.diagnosis.arrays import Floats, Integers, class_means, softmax
+from tiebeam.diagnosis.arrays import Floats, Integers, at_most, class_means, softmax
 from tiebeam.diagnosis.methods.auto import reasons
 from tiebeam.diagnosis.methods.auto.anchors import anchored
+from tiebeam.diagnosis.methods.auto.chance import chance_of, exchanges
 from tiebeam.diagnosis.methods.auto.condense import Axes
 from tiebeam.diagnosis.methods.auto.factor import divided, find_factors
 from tiebeam.diagnosis.methods.auto.rivals import Proposals, Rivals, find_rivals
@@ -43,6 +44,8 @@ class Auto:
             return Plan(Account("none", reasons=(reasons.NO_TARGET,)), problem.source)
         weight = problem.settings.adversarial_weight
         weight = ADVERSARIAL_WEIGHT if weight is None else weight
+        healthy = problem.healthy[at_most(problem.healthy_worth, len(problem.healthy), rng)]
+        problem = replace(problem, healthy=healthy)
         as_read, own_rng = _solution(problem, weight, rng), rng.spawn(1)[0]
         factors, weights = find_factors(problem, as_read.axes, as_read.best.blindness, own_rng)
         solutions = [as_read, *(_solution(divided(problem, k), weight, rng) for k in factors[1:])]
@@ -56,8 +59,14 @@ class Auto:
         chances = (trust / np.bincount(problem.origins))[problem.origins]
         rows = np.searchsorted(chances.cumsum(), (np.arange(len(moved)) + 0.5) / len(moved))
         noise = _noise(problem, bent, chances, shares)
-        found = reasons.Findings([own.best for own in solutions], factors, weights, trust, shares)
-        return Plan(reasons.account(problem, found, weight), moved, rows, noise, classes)
+        chance = float(weights @ [own.chance for own in solutions])
+        best = [own.best for own in solutions]
+        found = reasons.Findings(best, factors, weights, trust, shares, chance)
+        account, doubt = (
+            reasons.account(problem, found, weight),
+            exchanges(chance, problem.is_untold),
+        )
+        return Plan(account, moved, rows, noise, classes[: len(problem.target)], doubt)
 
 
 class _Solution(NamedTuple):
@@ -67,6 +76,7 @@ class _Solution(NamedTuple):
     moved: Floats  # (source row, feature)
     trust: Floats  # (source,)
     classes: Floats  # (target row, class)
+    chance: float
     best: Rivals  # of the most trusted source
 
 
@@ -74,18 +84,18 @@ def _solution(problem: Problem, weight: float, rng: np.random.Generator) -> _Sol
     axes = Axes.fit(problem.source, problem.labels, problem.all_target[within_reach(problem)], rng)
     tasks = list(enumerate(rng.spawn(len(problem.source_names))))
     adapted = run_tasks(partial(_adapted, problem, axes, weight), tasks, "Adapting")
-    found, parts, merits = zip(*adapted, strict=True)
+    found, parts, chances, merits = zip(*adapted, strict=True)
     moved, trust = np.empty(problem.source.shape), softmax(np.array(merits))
     for origin, part in enumerate(parts):
         moved[problem.origins == origin] = part
     classes = np.tensordot(trust, [own.classes for own in found], 1)
-    return _Solution(axes, moved, trust, classes, found[trust.argmax()])
+    return _Solution(axes, moved, trust, classes, trust @ chances, found[trust.argmax()])
 
 
 def _adapted(
     problem: Problem, axes: Axes, weight: float, task: tuple[int, np.random.Generator]
-) -> tuple[Rivals, Floats, float]:
-    """One source's rivals, its rows as they move them, and the logarithm of its merit."""
+) -> tuple[Rivals, Floats, float, float]:
+    """One source's rivals, its rows as they move them, their chance, and its log merit."""
     is_own, rng = problem.origins == task[0], task[1]
     # It borrows the classes that it lacks, or it would stretch its own over them.
     is_used = is_own | ~np.isin(problem.labels, problem.labels[is_own])
@@ -93,7 +103,8 @@ def _adapted(
     rivals = find_rivals(own, axes, _proposals(own, weight, rng), rng)
     moved = (own.source + axes.features(rivals.moves(rng)))[is_own[is_used]]
     skill = 1 if is_own.all() else _skill(problem.with_source_rows(is_own), rng)
-    return rivals, moved, rivals.best_evidence / _SOURCE_TOLERANCE + 2 * np.log(skill)
+    chance = chance_of(rivals, axes.place(problem.source[is_used]), problem.is_untold)
+    return rivals, moved, chance, rivals.best_evidence / _SOURCE_TOLERANCE + 2 * np.log(skill)
 
 
 def _skill(problem: Problem, rng: np.random.Generator) -> float:
@@ -117,8 +128,7 @@ def _noise(problem: Problem, moved: Floats, chances: Floats, shares: Floats) -> 
     """
     moves = moved - problem.source
     bend = np.sqrt(np.clip((chances @ moves**2 - (chances @ moves) ** 2).mean(), 0, 1))
-    absence = np.exp(-_ABSENCE_FALL * shares * len(shares))
-    absence[problem.known_classes[problem.known_classes >= 0]] = 0
+    absence = np.exp(-_ABSENCE_FALL * shares * len(shares)) * problem.is_untold
     means = class_means(moved, problem.labels)
     gaps = ((means - shares @ means) ** 2 / (moved.var(axis=0) + 1e-9)).mean(axis=1)
     return Noise(bend + absence / 2, absence * np.sqrt(gaps))

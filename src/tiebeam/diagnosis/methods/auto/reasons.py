@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from tiebeam.diagnosis.arrays import Floats
 from tiebeam.diagnosis.methods.auto.rivals import Rivals
 from tiebeam.diagnosis.methods.plan import Problem
@@ -42,10 +40,11 @@ class Findings(NamedTuple):
     factor_weights: Floats
     trust: Floats  # (source,)
     shares: Floats  # (class,)
+    chance: float
 
 
 def account(problem: Problem, found: Findings, weight: float) -> Account:
-    rivals, factors, factor_weights, trust, shares = found
+    rivals, factors, factor_weights, trust, shares, chance = found
     best = rivals[int(factor_weights.argmax())]
     verdicts = best.probabilities.argmax(axis=2)
     agreement = best.weights @ (verdicts == best.classes.argmax(axis=1)).mean(axis=1)
@@ -69,10 +68,10 @@ def account(problem: Problem, found: Findings, weight: float) -> Account:
             f"The target shows next to none of {list_names(absent)}. Its rows are not pulled "
             "toward those classes, which the model can still find in later readings."
         )
-    if known := np.count_nonzero(problem.known_classes >= 0):
-        sentences.append(f"The {known} rows whose class was given fix where those classes lie.")
-    is_far, is_guess = rivals[0].gap > _FAR and not known, best.chance > _DOUBT
-    has_few = problem.classes.has_healthy and shares[0] < 1 / 3 and 0 not in problem.known_classes
+    if known := not problem.is_untold.all():
+        sentences.append("The rows whose class was given fix where those classes lie.")
+    is_far, is_guess = rivals[0].gap > _FAR and not known, chance > _DOUBT
+    has_few = problem.classes.has_healthy and shares[0] < 1 / 3 and problem.is_untold[0]
     cautions = {
         FAR_FROM_SOURCE: is_far,
         FEW_HEALTHY: has_few and not is_far,

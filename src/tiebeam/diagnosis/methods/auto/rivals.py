@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tiebeam.diagnosis.arrays import Floats, Integers, blocks, softmax, squared_distances
-from tiebeam.diagnosis.methods.auto.blindness import blindness_of, stillness_of
-from tiebeam.diagnosis.methods.auto.chance import kinship
+from tiebeam.diagnosis.methods.auto.blindness import blindness_of, without_mixtures
 from tiebeam.diagnosis.methods.auto.condense import Axes
 from tiebeam.diagnosis.methods.auto.looks import log_looks
 from tiebeam.diagnosis.methods.auto.mixture import CENTRES_A_CLASS, ClassMixture
@@ -42,7 +41,6 @@ class Rivals:
     gap: float  # from a target row to the source's nearest centre, in deviations of the source
     blindness: float  # from 0 to 1: how much the mixtures miss of the source's classes
     fallback: float  # the weight of the unadapted network and the unmoved source, in every rival
-    chance: float  # from 0 to 1: how far the match of classes to clusters is a guess
 
     @property
     def classes(self) -> Floats:
@@ -93,19 +91,18 @@ def find_rivals(
     weights = weigh(log_odds + _foresight(fits, sample), probabilities[:, rows])
     if rescaled:
         weights = with_votes(weights, probabilities[:, rows], np.mean(rescaled, axis=0), support)
-    chance = -float(np.expm1(min(weights @ np.mean([kinship(fit) for fit in fits], axis=0), 0)))
-    shares = probabilities[:, : len(problem.target) or None].mean(axis=1, keepdims=True)
-    probabilities += chance * (known < 0)[:, None] * (shares - probabilities)
     unseen = source[proposals.held_out_rows], problem.labels[proposals.held_out_rows]
     fallback = blindness = blindness_of(mixtures, *unseen, proposals.held_out)
     if blindness:
         moved = fits[-1].moved(source, np.full(len(source), weights.argmax()))
-        fallback *= stillness_of(source, moved, problem.labels, sample.rows)
-    probabilities += fallback * (known < 0)[:, None] * (proposals.plain[0] - probabilities)
+        rest = problem.labels, target.rows, proposals.plain[0], rng.permutation(len(source))
+        stillness, unadapted = without_mixtures(source, moved, *rest)
+        fallback *= stillness
+        probabilities += fallback * (known < 0)[:, None] * (unadapted - probabilities)
     gaps = sample.rows - centres[squared_distances(sample.rows, centres).argmin(axis=1)]
     gap = float(np.sqrt(np.mean(axes.features(gaps) ** 2)))
     evidence = scores.evidence.max()
-    return Rivals(source, fits, weights, evidence, probabilities, gap, blindness, fallback, chance)
+    return Rivals(source, fits, weights, evidence, probabilities, gap, blindness, fallback)
 
 
 def _classified(fits: tuple[Registrations, ...], sample: Sample, looks: Floats) -> Floats:
