@@ -114,7 +114,7 @@ _ENSEMBLE = Record(
     members=Many(Many(Pair(Array(None, None), Array(None))), "member"),
     temperature=NUMBER,
     healthy_bias=NUMBER,
-    exchanges=Part(Maybe(Array("class", "class")), if_absent=None),
+    doubt=Part(Maybe(Array("class")), if_absent=None),
 )
 _DAMAGE_EXAMPLES = Record(
     DamageExamples, rows=Array("example", "sensor"), labels=Array("example", kinds="i")

@@ -10,8 +10,7 @@ from tiebeam.diagnosis.inputs.classes import Classes
 from tiebeam.diagnosis.results.account import Account
 from tiebeam.diagnosis.settings import Settings
 
-# Known rows count as about this share of the others, so that their number is no prior on a class.
-_KNOWN_SHARE, _FEWEST_HEALTHY = 0.25, 100
+_KNOWN_SHARE, _FEWEST_HEALTHY = 0.25, 100  # of the other rows; and in rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,10 +54,14 @@ class Problem:
     @property
     def target_chances(self) -> Floats:
         """(row of `all_target`,): how often training draws each."""
-        counts = np.array([len(self.target), len(self.healthy), len(self.labelled)])
-        worth = np.array([counts[0], self.healthy_worth, counts[2]], float)
-        worth[2] += _KNOWN_SHARE * worth.sum()  # a few labelled rows would be lost among the others
-        chances = np.repeat(worth / np.maximum(counts, 1), counts)
+        squares = ((self.healthy - self.healthy.sum(0) / max(len(self.healthy), 1)) ** 2).sum(1)
+        # A rare state of the record, such as a frost, keeps more of its weight.
+        rarity = np.maximum(squares * len(squares) / (squares.sum() + 1e-12), 1)
+        healthy = np.minimum(rarity * self.healthy_worth / max(len(squares), 1), 1)
+        # A few labelled rows would be lost among the others, so they are drawn more often.
+        extra = _KNOWN_SHARE * (len(self.target) + healthy.sum() + len(self.labelled))
+        labelled = np.full(len(self.labelled), 1 + extra / max(len(self.labelled), 1))
+        chances = np.r_[np.ones(len(self.target)), healthy, labelled]
         return np.asarray(chances / chances.sum())
 
     def with_source_rows(self, rows: Integers | Mask) -> "Problem":
@@ -86,9 +89,7 @@ class Plan:
     noise: Noise | None = None
     # (row of `target`, class): estimated probabilities. Each class then has its own adversary.
     target_classes: Floats | None = None
-    exchanges: Floats | None = (
-        None  # (class found, true class), where whole classes may be mixed up
-    )
+    doubt: Floats | None = None  # see `Ensemble`
 
 
 class Method(Protocol):

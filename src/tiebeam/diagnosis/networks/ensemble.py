@@ -23,7 +23,8 @@ class Ensemble:
     members: tuple[tuple[Layer, ...], ...]
     temperature: float = 1.0  # divides the logits
     healthy_bias: float = 0.0  # added to the log-probability of the first class
-    exchanges: Floats | None = None  # (class found, true class): probabilities
+    # (class,), below 1: of classes that may be mixed up, the least odds against the likeliest.
+    doubt: Floats | None = None
 
     def inputs(self, rows: Floats) -> Floats:
         projected = rows if self.projection is None else rows @ self.projection
@@ -37,7 +38,8 @@ class Ensemble:
         weights = np.exp((logits - logits.max(axis=1, keepdims=True)) / self.temperature)
         total = (weights / weights.sum(axis=1, keepdims=True)).sum(axis=0)
         total[0] *= np.exp(self.healthy_bias)
-        total = total if self.exchanges is None else self.exchanges.T @ total
+        if self.doubt is not None and self.doubt.any():
+            total = np.maximum(total, self.doubt[:, None] * total[self.doubt > 0].max(axis=0))
         return np.ascontiguousarray((total / total.sum(axis=0)).T)
 
     def learned_features(self, inputs: Floats) -> Floats:

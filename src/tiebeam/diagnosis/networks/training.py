@@ -54,9 +54,7 @@ def train_ensemble(
     logits = [outputs(own, draw.inputs(rows)) for own, rows in zip(members, held_out, strict=True)]
     all_rows, all_logits = np.concatenate(held_out), np.vstack(logits)
     temperature = _best_temperature(all_logits, problem.labels[all_rows])
-    ensemble = replace(
-        ensemble, members=tuple(members), temperature=temperature, exchanges=plan.exchanges
-    )
+    ensemble = replace(ensemble, members=tuple(members), temperature=temperature, doubt=plan.doubt)
     return Trained(ensemble, np.array(curves), all_rows, softmax(all_logits / temperature))
 
 

@@ -1,21 +1,22 @@
 """A tidy match of clusters counts only if chance would not give one as good."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from diagnosis_tables import QUICK
 
 import tiebeam
 from tiebeam import DamageClassifier
-from tiebeam.diagnosis.methods.auto.chance import exchanges
 
 pytestmark = pytest.mark.filterwarnings("ignore::tiebeam.TiebeamWarning")
 
 
-def diagnosed(seed, kinship, labelled=0):
-    """Five tight clusters, whose places on the two structures correlate by `kinship`."""
+def diagnosed(seed, likeness, labelled=0):
+    """Five tight clusters, whose places on the two structures correlate by `likeness`."""
     rng, labels = np.random.default_rng(seed), np.arange(400) % 5 + 1
     places, others = rng.normal(size=(2, 6, 10))
-    moved = kinship * places + np.sqrt(1 - kinship**2) * others
+    moved = likeness * places + np.sqrt(1 - likeness**2) * others
     source, target = (own[labels] + 0.15 * rng.normal(size=(400, 10)) for own in (places, moved))
     given = {"X_labelled": target[:labelled], "y_labelled": labels[:labelled]} if labelled else {}
     classifier = DamageClassifier(**QUICK).fit(source, labels, X_target=target, **given)
@@ -25,14 +26,14 @@ def diagnosed(seed, kinship, labelled=0):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_clusters_that_have_nothing_to_do_with_the_source_get_no_sure_class(seed):
-    truth, is_unfamiliar = diagnosed(seed, kinship=0)
+    truth, is_unfamiliar = diagnosed(seed, likeness=0)
     assert is_unfamiliar.all()
     assert np.mean(truth > 0.03) > 0.9
 
 
-@pytest.mark.parametrize(("kinship", "labelled"), [(0.9, 0), (0, 25)])
-def test_a_real_likeness_or_a_few_labels_make_the_match_sure(kinship, labelled):
-    truth, is_unfamiliar = diagnosed(0, kinship, labelled)
+@pytest.mark.parametrize(("likeness", "labelled"), [(0.9, 0), (0, 25)])
+def test_a_real_likeness_or_a_few_labels_make_the_match_sure(likeness, labelled):
+    truth, is_unfamiliar = diagnosed(0, likeness, labelled)
     assert is_unfamiliar.mean() < 0.05
     assert np.median(truth) > 0.9
 
@@ -69,11 +70,14 @@ def test_labels_of_some_classes_vouch_for_no_others():
     assert truth[labels >= 3].min() > 0.05
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_exchanges_keep_all_probability_and_leave_told_classes_alone(seed):
-    rng = np.random.default_rng(seed)
-    is_untold = rng.random(rng.integers(2, 8)) < 0.5
-    found = exchanges(rng.random(), is_untold)
-    assert found.min() >= 0
-    assert found.sum(axis=1) == pytest.approx(1)
-    assert found[:, ~is_untold] == pytest.approx(np.eye(len(found))[:, ~is_untold])
+def test_doubt_about_which_damage_it_is_changes_no_verdict():
+    labels = np.arange(400) % 5
+    source, target, healthy = unrelated(labels, labels, np.zeros(100, int))
+    classifier = DamageClassifier(**QUICK).fit(source, labels, X_target=target, X_healthy=healthy)
+    ensemble, rows = (
+        classifier.model_.rows.ensemble,
+        np.random.default_rng(0).normal(size=(999, 10)),
+    )
+    found, sure = (own.probabilities(rows) for own in (ensemble, replace(ensemble, doubt=None)))
+    assert (found.max(axis=1) < sure.max(axis=1) / 2).any()
+    assert (found.argmax(axis=1) == sure.argmax(axis=1)).all()

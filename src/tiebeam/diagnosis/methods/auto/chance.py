@@ -11,7 +11,7 @@ _MOST_CHANCE = 0.8  # the check sees only the clusters' places, and the fits the
 
 
 def chance_of(rivals: Rivals, source: Floats, is_untold: Mask) -> float:
-    """How far the match of the classes that no known row has is a guess, from 0 to nearly 1.
+    """How far the match of the classes that no known row has is a guess, as a probability.
 
     `source` is on the axes, as it was before known rows moved their classes into place.
     """
@@ -24,10 +24,9 @@ def chance_of(rivals: Rivals, source: Floats, is_untold: Mask) -> float:
     return _MOST_CHANCE * float(1 - np.exp(min(log_odds, 0)))
 
 
-def exchanges(chance: float, is_untold: Mask) -> Floats:
-    """(class found, true class): a guess is as likely to be of any other untold class."""
-    kept = np.diag(1 - chance * is_untold)
-    return np.asarray(kept + chance * np.outer(is_untold, is_untold) / max(is_untold.sum(), 1))
+def doubt(chance: float, is_untold: Mask) -> Floats:
+    """(class,): its odds against the class found, if a guess may be of any untold class."""
+    return np.asarray(is_untold * chance / (chance + max(is_untold.sum(), 1) * (1 - chance)))
 
 
 def _explained(fit: Registrations, source: Floats, shares: Floats) -> Floats:

@@ -15,7 +15,7 @@ import numpy as np
 from tiebeam.diagnosis.arrays import Floats, Integers, at_most, class_means, softmax
 from tiebeam.diagnosis.methods.auto import reasons
 from tiebeam.diagnosis.methods.auto.anchors import anchored
-from tiebeam.diagnosis.methods.auto.chance import chance_of, exchanges
+from tiebeam.diagnosis.methods.auto.chance import chance_of, doubt
 from tiebeam.diagnosis.methods.auto.condense import Axes
 from tiebeam.diagnosis.methods.auto.factor import divided, find_factors
 from tiebeam.diagnosis.methods.auto.rivals import Proposals, Rivals, find_rivals
@@ -56,17 +56,14 @@ class Auto:
         classes = np.tensordot(weights, [own.classes for own in solutions], 1)
         shares = classes[: len(problem.target) or None].mean(axis=0)
         # A source counts by its trust, whatever its length.
-        chances = (trust / np.bincount(problem.origins))[problem.origins]
-        rows = np.searchsorted(chances.cumsum(), (np.arange(len(moved)) + 0.5) / len(moved))
-        noise = _noise(problem, bent, chances, shares)
+        worth = (trust / np.bincount(problem.origins))[problem.origins]
+        rows = np.searchsorted(worth.cumsum(), (np.arange(len(moved)) + 0.5) / len(moved))
+        noise = _noise(problem, bent, worth, shares)
         chance = float(weights @ [own.chance for own in solutions])
         best = [own.best for own in solutions]
         found = reasons.Findings(best, factors, weights, trust, shares, chance)
-        account, doubt = (
-            reasons.account(problem, found, weight),
-            exchanges(chance, problem.is_untold),
-        )
-        return Plan(account, moved, rows, noise, classes[: len(problem.target)], doubt)
+        account, classes = reasons.account(problem, found, weight), classes[: len(problem.target)]
+        return Plan(account, moved, rows, noise, classes, doubt(chance, problem.is_untold))
 
 
 class _Solution(NamedTuple):
@@ -120,14 +117,14 @@ def _skill(problem: Problem, rng: np.random.Generator) -> float:
     return max((own.balanced_accuracy - chance) / (1 - chance), 1e-3)
 
 
-def _noise(problem: Problem, moved: Floats, chances: Floats, shares: Floats) -> Noise:
+def _noise(problem: Problem, moved: Floats, worth: Floats, shares: Floats) -> Noise:
     """An offset is well known, and a bend less so.
 
     A class that the target lacks may turn up anywhere about as far off as the source puts it.
     Without drift, the classes that the target has would claim all of that space.
     """
     moves = moved - problem.source
-    bend = np.sqrt(np.clip((chances @ moves**2 - (chances @ moves) ** 2).mean(), 0, 1))
+    bend = np.sqrt(np.clip((worth @ moves**2 - (worth @ moves) ** 2).mean(), 0, 1))
     absence = np.exp(-_ABSENCE_FALL * shares * len(shares)) * problem.is_untold
     means = class_means(moved, problem.labels)
     gaps = ((means - shares @ means) ** 2 / (moved.var(axis=0) + 1e-9)).mean(axis=1)
