@@ -68,6 +68,12 @@ class FamiliarRows:
         distances = model.judge(np.vstack(held_out)).novelty
         return replace(model, limit=_MARGIN * max(1.0, float(np.quantile(distances, 0.99))))
 
+    def vouched_by(self, rows: Floats, is_exempt: Mask) -> "FamiliarRows":
+        """Without the centres that lie far from all of these complete rows, unless exempt."""
+        others = replace(self, centres=rows, log_weights=np.zeros(len(rows)))
+        is_kept = is_exempt | (others.judge(self.centres).novelty <= 1 / _MARGIN)
+        return replace(self, centres=self.centres[is_kept], log_weights=self.log_weights[is_kept])
+
     def judge(self, rows: Floats, blame: bool = False) -> Judged:
         """Each row needs a working sensor. With `blame`, unfamiliar rows get a culprit."""
         gaps, (novelty, surprise, fall) = np.isnan(rows), np.zeros((3, len(rows)))

@@ -67,7 +67,7 @@ def fit_rows(sources: Sources, structure: Structure, settings: Settings) -> RowM
         centre=data.centre,
         scale=data.scale,
         effect=effect,
-        familiar=_familiar(problem, plan, rng),
+        familiar=_familiar(problem, plan, trained.ensemble, rng),
         reference_row=_reference_row(problem, plan),
         ensemble=trained.ensemble,
         damage_examples=_damage_examples(problem, plan, trained.ensemble, rng),
@@ -86,13 +86,21 @@ def _too_weak(record: TrainingRecord, classes: Classes) -> tuple[str, ...]:
     )
 
 
-def _familiar(problem: Problem, plan: Plan, rng: np.random.Generator) -> FamiliarRows:
+def _familiar(
+    problem: Problem, plan: Plan, ensemble: Ensemble, rng: np.random.Generator
+) -> FamiliarRows:
     # Gaps are filled mostly after the target's own rows, so that a dead sensor on a healthy
     # structure doesn't borrow the source's damage.
     tables = [(plan.moved, 0.1), (problem.all_target, 0.9)]
     if plan.moved is not problem.source:
         tables.append((problem.source, NO_WEIGHT))
-    return FamiliarRows.fit([table for table in tables if len(table[0])], rng)
+    found = FamiliarRows.fit([table for table in tables if len(table[0])], rng)
+    if not len(problem.healthy):
+        return found
+    # A state that neither the source nor the healthy record has may be damage of a new kind,
+    # however healthy it looks.
+    known = np.vstack([problem.source, plan.moved, problem.healthy, problem.labelled])
+    return found.vouched_by(known, ensemble.probabilities(found.centres).argmax(axis=1) > 0)
 
 
 def _damage_examples(

@@ -157,3 +157,14 @@ def test_the_length_of_a_healthy_record_hides_no_damage():
     classifier = DamageClassifier(**QUICK).fit(source, labels, X_target=target, X_healthy=healthy)
     # The classes are two deviations apart, so the best rule misses 16% at as many false alarms.
     assert np.mean(classifier.predict(target[labels == 1]) == 0) < 0.23
+
+
+def test_a_rare_state_of_a_long_healthy_record_stays_healthy():
+    rng, labels = np.random.default_rng(0), np.arange(400) % 2
+    frost = np.r_[np.zeros(7900), np.full(300, 0.6)]  # most of the way toward the damage
+    source, target, healthy = (
+        rng.normal(size=(len(own), 8)) + 5 * own[:, None] for own in (labels, labels, frost)
+    )
+    classifier = DamageClassifier(**QUICK | {"steps": 2000})
+    classifier.fit(source, labels, X_target=target, X_healthy=healthy[:8000])
+    assert np.mean(classifier.predict(healthy[8000:]) == 0) > 0.9

@@ -109,11 +109,13 @@ def _classified(fits: tuple[Registrations, ...], sample: Sample, looks: Floats) 
     """Probabilities (rival, row, class).
 
     A row keeps its looks as far as it lies off every centre, or the commonest class would take
-    the few rows that matter most.
+    the few rows that matter most. The further off, the less they say, as it may be new damage.
     """
     classes, nearness = map(np.array, zip(*(fit.classify(sample) for fit in fits), strict=True))
-    strayed = (1 - np.minimum(nearness / _TYPICAL, 1) ** 3) * (sample.classes < 0)
-    return np.asarray(np.mean(classes + strayed[..., None] * (looks - classes), axis=0))
+    typical = np.minimum(nearness / _TYPICAL, 1)[..., None]
+    strayed = (1 - typical**3) * (sample.classes < 0)[:, None]
+    seen = softmax(typical * np.log(looks + 1e-9))
+    return np.asarray(np.mean(classes + strayed * (seen - classes), axis=0))
 
 
 def _foresight(fits: tuple[Registrations, ...], sample: Sample) -> Floats:
