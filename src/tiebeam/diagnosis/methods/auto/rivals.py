@@ -109,12 +109,13 @@ def _classified(fits: tuple[Registrations, ...], sample: Sample, looks: Floats) 
     """Probabilities (rival, row, class).
 
     A row keeps its looks as far as it lies off every centre, or the commonest class would take
-    the few rows that matter most. The further off, the less they say, as it may be new damage.
+    the few rows that matter most. Far off, it may be of any class that few rows have placed.
     """
     classes, nearness = map(np.array, zip(*(fit.classify(sample) for fit in fits), strict=True))
     typical = np.minimum(nearness / _TYPICAL, 1)[..., None]
+    unplaced = 1 - np.array([fit.shares for fit in fits])[:, :, None]
+    seen = looks + (1 - typical) ** 3 * (unplaced / unplaced.sum(axis=3, keepdims=True) - looks)
     strayed = (1 - typical**3) * (sample.classes < 0)[:, None]
-    seen = softmax(typical * np.log(looks + 1e-9))
     return np.asarray(np.mean(classes + strayed * (seen - classes), axis=0))
 
 

@@ -10,7 +10,7 @@ from tiebeam.diagnosis.methods.plan import Problem
 # Readings of one structure depend on each other, so more rows than this add no certainty.
 _INDEPENDENT_A_CLASS, _FEWEST_CLASSES = 25, 4
 _SAMPLED = 4  # rows for each independent one
-_NEIGHBOURS, _MARGIN = 400, 1.5
+_MARGIN = 1.5
 
 
 def placed(problem: Problem, axes: Axes, rng: np.random.Generator) -> tuple[Floats, Sample]:
@@ -23,18 +23,13 @@ def within_reach(problem: Problem) -> Mask:
     """The rows of `all_target` that may steer a fit: all but outliers beyond the source.
 
     Damage may be far worse than any in the source. To reach such rows, a fit would shrink the whole
-    target, and fold slight damage into the healthy class. A true gain shows in the neighbours too.
+    target, and fold slight damage into the healthy class.
     """
-    count = min(len(problem.source), len(problem.target), _NEIGHBOURS)
-    if count < 2:
+    if not len(problem.target):
         return np.ones(len(problem.all_target), bool)
     middle, tables = np.median(problem.target, axis=0), (problem.source, problem.target)
-    near, far = (
-        nearest_gaps(rows[np.linspace(0, len(rows) - 1, count, dtype=int)]) for rows in tables
-    )
-    gain = max(np.sqrt(np.median(far) / np.quantile(near, 0.25)), 1)
     source, target = (np.linalg.norm(rows - middle, axis=1) for rows in tables)
-    reach = _MARGIN * max(gain * np.quantile(source, 0.99), _MARGIN * np.median(target))
+    reach = _MARGIN * max(np.quantile(source, 0.99), _MARGIN * np.median(target))
     return np.append(target <= reach, np.ones(len(problem.all_target) - len(target), bool))
 
 
