@@ -76,8 +76,8 @@ def measure(task, method, seed):
     mostly = scores(fitted_on(table), table)
     yield "90% undamaged, the rest slight", "false alarms", mostly.false_alarms
     yield "90% undamaged, the rest slight", "slight called undamaged", mostly.missed_damage
-    table = only(facade, 3)
-    yield "Severe rows alone", "missed", scores(fitted_on(table), table).missed_damage
+    for name, table in (("Moderate", only(facade, 2)), ("Severe", only(facade, 3))):
+        yield f"{name} rows alone", "missed", scores(fitted_on(table), table).missed_damage
     # Each seed takes other runs. One run is one building, with one or two dozen such rows.
     runs = [facade.take_rows(facade.groups == g) for g in np.unique(facade.groups)[seed % 5 :: 5]]
     for table in (only(run, 0) for run in runs):

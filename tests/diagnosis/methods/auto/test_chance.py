@@ -60,14 +60,15 @@ def test_healthy_rows_settle_health_and_not_which_damage_is_which(record, tmp_pa
     assert found[labels > 0, 1:].min() > 0.05
 
 
-def test_labels_of_some_classes_vouch_for_no_others():
-    labels, inspected = np.arange(400) % 5, np.arange(15) % 3
+@pytest.mark.parametrize("told", [3, 4])
+def test_labels_of_some_classes_vouch_for_no_others(told):
+    labels, inspected = np.arange(400) % 5, np.arange(5 * told) % told
     source, target, labelled = unrelated(labels, labels, inspected)
     classifier = DamageClassifier(**QUICK)
     classifier.fit(source, labels, X_target=target, X_labelled=labelled, y_labelled=inspected)
     truth = classifier.predict_proba(target)[np.arange(400), labels]
-    assert np.median(truth[labels < 3]) > 0.9
-    assert truth[labels >= 3].min() > 0.05
+    assert np.median(truth[labels < told]) > 0.9
+    assert truth[labels >= told].min() > 0.05
 
 
 @pytest.mark.parametrize("count", [20, 100])

@@ -97,6 +97,17 @@ def test_a_healthy_building_that_is_read_again_and_again_raises_no_alarm():
     assert np.mean(alarms) < 0.1
 
 
+def test_a_wholly_moderate_facade_is_not_stretched_over_the_healthy_class():
+    panel, facade = (load_case_study(wall, "residual") for wall in ("panel", "facade"))
+    rows = facade.take_rows(facade.labels == "moderate")
+    target = replace(rows, labels=None, groups=None, times=None)
+    classes, missed = ["undamaged", "slight", "moderate", "severe"], []
+    for seed in range(2):
+        classifier = DamageClassifier(classes=classes, random_state=seed)
+        missed.append(classifier.fit(panel, X_target=target).predict(target) == "undamaged")
+    assert np.mean(missed) < 0.04
+
+
 def test_classes_that_the_target_holds_far_more_tightly_are_still_matched():
     rng, labels = np.random.default_rng(0), np.arange(400) % 5 + 1
     centres = rng.normal(size=(6, 6))

@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from tiebeam.diagnosis.arrays import Floats, Mask, class_means
-from tiebeam.diagnosis.methods.auto.registration import Registrations
+from tiebeam.diagnosis.arrays import Floats, Mask, blocks, class_means
+from tiebeam.diagnosis.methods.auto.registration import Registrations, Sample
 from tiebeam.diagnosis.methods.auto.rivals import Rivals
+from tiebeam.diagnosis.methods.auto.weights import clusters
 
 _COORDINATE_WORTH = 0.5  # of each after the first, as sensors move together
 _MOST_CHANCE = 0.8  # the check sees only the clusters' places, and the fits their shapes too
+_CLAIMED = 0.3  # the nearness of a row at about twice a class's usual scatter
 
 
 def chance_of(rivals: Rivals, source: Floats, is_untold: Mask) -> float:
@@ -15,13 +17,29 @@ def chance_of(rivals: Rivals, source: Floats, is_untold: Mask) -> float:
 
     `source` is on the axes, as it was before known rows moved their classes into place.
     """
-    shares, choices = rivals.probabilities.mean(axis=1) + 1e-9, max(int(is_untold.sum()), 1)
+    shares, choices = rivals.probabilities.mean(axis=1), min(is_untold.sum() + 1, len(is_untold))
     explained = np.mean([_explained(fit, source, shares) for fit in rivals.fits], axis=0)
-    clusters = np.exp(-(shares * np.log(shares)).sum(axis=1))
     # A bend can lay any classes over any clusters, and the best of all matches looks tidy. So what
     # the source explains of each further cluster's place must outweigh the choice of its class.
-    log_odds = rivals.weights @ ((clusters - 1) * (explained - np.log(choices)))
+    log_odds = rivals.weights @ ((clusters(shares) - 1) * (explained - np.log(choices)))
     return _MOST_CHANCE * float(1 - np.exp(min(log_odds, 0)))
+
+
+def unclaimed(rivals: Rivals, target: Floats, chance: float, is_untold: Mask) -> Floats:
+    """The target's classes (row, class), after told ones lose the rows far from where they lie.
+
+    In a match by chance, only its known rows place a class, which else takes a second cluster.
+    """
+    still, classes = Registrations.unmoved(rivals.fits[0].mixture), rivals.classes
+    for part in blocks(len(target), len(still.mixture.centres)):
+        rows = target[part]
+        near, nearness = (own[0] for own in still.classify(Sample(rows, np.full(len(rows), -1))))
+        claims = near * np.minimum(nearness / _CLAIMED, 1)[:, None]
+        lost = chance * (1 - claims) * classes[part] * ~is_untold
+        classes[part] += (
+            lost.sum(axis=1, keepdims=True) * is_untold / max(is_untold.sum(), 1) - lost
+        )
+    return classes
 
 
 def doubt(chance: float, is_untold: Mask) -> Floats:

@@ -15,7 +15,7 @@ import numpy as np
 from tiebeam.diagnosis.arrays import Floats, Integers, at_most, class_means, softmax
 from tiebeam.diagnosis.methods.auto import reasons
 from tiebeam.diagnosis.methods.auto.anchors import anchored
-from tiebeam.diagnosis.methods.auto.chance import chance_of, doubt
+from tiebeam.diagnosis.methods.auto.chance import chance_of, doubt, unclaimed
 from tiebeam.diagnosis.methods.auto.condense import Axes
 from tiebeam.diagnosis.methods.auto.factor import divided, find_factors
 from tiebeam.diagnosis.methods.auto.rivals import Proposals, Rivals, find_rivals
@@ -81,18 +81,27 @@ def _solution(problem: Problem, weight: float, rng: np.random.Generator) -> _Sol
     axes = Axes.fit(problem.source, problem.labels, problem.all_target[within_reach(problem)], rng)
     tasks = list(enumerate(rng.spawn(len(problem.source_names))))
     adapted = run_tasks(partial(_adapted, problem, axes, weight), tasks, "Adapting")
-    found, parts, chances, merits = zip(*adapted, strict=True)
+    found, parts, classes, chances, merits = zip(*adapted, strict=True)
     moved, trust = np.empty(problem.source.shape), softmax(np.array(merits))
     for origin, part in enumerate(parts):
         moved[problem.origins == origin] = part
-    classes = np.tensordot(trust, [own.classes for own in found], 1)
-    return _Solution(axes, moved, trust, classes, trust @ chances, found[trust.argmax()])
+    mixed = np.tensordot(trust, classes, 1)
+    return _Solution(axes, moved, trust, mixed, trust @ chances, found[trust.argmax()])
+
+
+class _Adapted(NamedTuple):
+    """From one source."""
+
+    rivals: Rivals
+    moved: Floats  # (its row, feature)
+    classes: Floats  # (target row, class)
+    chance: float
+    log_merit: float
 
 
 def _adapted(
     problem: Problem, axes: Axes, weight: float, task: tuple[int, np.random.Generator]
-) -> tuple[Rivals, Floats, float, float]:
-    """One source's rivals, its rows as they move them, their chance, and its log merit."""
+) -> _Adapted:
     is_own, rng = problem.origins == task[0], task[1]
     # It borrows the classes that it lacks, or it would stretch its own over them.
     is_used = is_own | ~np.isin(problem.labels, problem.labels[is_own])
@@ -101,7 +110,9 @@ def _adapted(
     moved = (own.source + axes.features(rivals.moves(rng)))[is_own[is_used]]
     skill = 1 if is_own.all() else _skill(problem.with_source_rows(is_own), rng)
     chance = chance_of(rivals, axes.place(problem.source[is_used]), problem.is_untold)
-    return rivals, moved, chance, rivals.best_evidence / _SOURCE_TOLERANCE + 2 * np.log(skill)
+    classes = unclaimed(rivals, axes.place(problem.all_target), chance, problem.is_untold)
+    merit = rivals.best_evidence / _SOURCE_TOLERANCE + 2 * np.log(skill)
+    return _Adapted(rivals, moved, classes, chance, merit)
 
 
 def _skill(problem: Problem, rng: np.random.Generator) -> float:

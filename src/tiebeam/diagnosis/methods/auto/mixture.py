@@ -30,10 +30,14 @@ class ClassMixture:
 
     @cached_property
     def bending(self) -> Floats:
-        """The covariance (centre, centre) of moves by a linear map and a smooth bend."""
+        """The covariance (centre, centre) of moves by a linear map and a smooth bend.
+
+        What varies little between the source's specimens also varies little between structures.
+        """
         centres, width = self.centres, self.centres.shape[1]
         smooth = np.exp(-squared_distances(centres, centres) / width / 2)
-        return np.asarray(centres @ centres.T / width + smooth)
+        sizes = np.sqrt(self.scales / np.average(self.scales, weights=self.weights))
+        return np.asarray((centres @ centres.T / width + smooth) * np.outer(sizes, sizes))
 
     @classmethod
     def fit(

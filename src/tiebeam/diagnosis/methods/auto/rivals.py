@@ -87,7 +87,7 @@ def find_rivals(
 
     likeness = np.einsum("r,rc,jrc->j", (known < 0) / len(known), looks, probabilities)
     shift = float(np.mean([fit.shifts[0] for fit in fits]))
-    log_odds = merits(scores, support, source.shape[1], likeness, shift)
+    log_odds = merits(scores, support, source.shape[1], likeness, probabilities.mean(axis=1), shift)
     weights = weigh(log_odds + _foresight(fits, sample), probabilities[:, rows])
     if rescaled:
         weights = with_votes(weights, probabilities[:, rows], np.mean(rescaled, axis=0), support)

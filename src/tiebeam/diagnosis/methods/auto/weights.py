@@ -42,14 +42,23 @@ def decisiveness(scores: Scores, support: float, width: int) -> float:
     return float(support**_EVIDENCE_GROWTH / tolerance)
 
 
-def merits(scores: Scores, support: float, width: int, likeness: Floats, shift: float) -> Floats:
+def clusters(shares: Floats) -> Floats:
+    """(rival,): how many classes of equal share these shares (rival, class) amount to."""
+    return np.asarray(np.exp(-(shares * np.log(shares + 1e-12)).sum(axis=1)))
+
+
+def merits(
+    scores: Scores, support: float, width: int, likeness: Floats, shares: Floats, shift: float
+) -> Floats:
     """Log odds, from the evidence and from the `likeness` of the rows to a rival's classes.
 
     `shift` is the mean square move that the rows need to be what they look like. A shift that shows
-    may as well lie along the damage, and mislead the looks of all rows alike.
+    may as well lie along the damage, and mislead the looks of all rows alike. A bend moves each
+    cluster by itself, so it takes a coincidence for each.
     """
     worth = _LOOKS_WORTH * support**_LOOKS_GROWTH / (1 + shift / _SMALL_SHIFT)
-    return np.asarray(decisiveness(scores, support, width) * scores.evidence + worth * likeness)
+    looks = worth * (1 + (clusters(shares) - 1) * scores.bend) * (likeness - likeness.max())
+    return np.asarray(decisiveness(scores, support, width) * scores.evidence + looks)
 
 
 def weigh(log_odds: Floats, probabilities: Floats) -> Floats:
