@@ -13,7 +13,7 @@ from tiebeam.diagnosis.arrays import (
     softmax,
     squared_distances,
 )
-from tiebeam.diagnosis.methods.auto.mixture import FREEDOM, ClassMixture
+from tiebeam.diagnosis.methods.auto.mixture import FREEDOM, LEAST_VARIANCE, ClassMixture
 from tiebeam.diagnosis.methods.auto.registration import Registrations, Sample
 
 _BLIND_LOSS, _TOLERANCE = 0.1, 0.05  # nats a row
@@ -63,7 +63,8 @@ def without_mixtures(
     rows, others = order[::2][:_MOST_ROWS], order[1::2][:_MOST_ROWS]
     members = np.eye(network.shape[1])[labels[rows]]
     members /= members.sum(axis=0) + 1
-    blurs, width = np.median(nearest_gaps(source[rows])) * _BLURS, source.shape[1]
+    width = source.shape[1]
+    blurs = max(np.median(nearest_gaps(source[rows])), LEAST_VARIANCE * width) * _BLURS
 
     def log_densities(sample: Floats, version: Floats, blur: float) -> Floats:
         kernels = -(FREEDOM + width) / 2 * np.log1p(squared_distances(sample, version[rows]) / blur)

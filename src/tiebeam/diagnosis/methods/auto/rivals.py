@@ -40,7 +40,7 @@ class Rivals:
     probabilities: Floats  # (rival, target row, class)
     gap: float  # from a target row to the source's nearest centre, in deviations of the source
     blindness: float  # from 0 to 1: how much the mixtures miss of the source's classes
-    fallback: float  # the weight of the unadapted network and the unmoved source, in every rival
+    fallback: float  # the weight of the unmoved source and its verdicts, in every rival
 
     @property
     def classes(self) -> Floats:
