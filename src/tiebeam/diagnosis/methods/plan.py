@@ -47,7 +47,7 @@ class Problem:
 
     @property
     def healthy_worth(self) -> int:
-        """About as how many rows the healthy ones count. Years of them would hide a month's damage."""
+        """How many rows the healthy ones are worth. Years of them would hide a month's damage."""
         most = max(int(_KNOWN_SHARE * len(self.target)), _FEWEST_HEALTHY)
         return min(len(self.healthy), most) if len(self.target) else len(self.healthy)
 
