@@ -45,7 +45,7 @@ class Auto:
         weight = problem.settings.adversarial_weight
         weight = ADVERSARIAL_WEIGHT if weight is None else weight
         healthy = problem.healthy[at_most(problem.healthy_worth, len(problem.healthy), rng)]
-        problem = replace(problem, healthy=healthy)
+        given, problem = problem, replace(problem, healthy=healthy)
         as_read, own_rng = _solution(problem, weight, rng), rng.spawn(1)[0]
         factors, weights = find_factors(problem, as_read.axes, as_read.best.blindness, own_rng)
         solutions = [as_read, *(_solution(divided(problem, k), weight, rng) for k in factors[1:])]
@@ -62,7 +62,7 @@ class Auto:
         chance = float(weights @ [own.chance for own in solutions])
         best = [own.best for own in solutions]
         found = reasons.Findings(best, factors, weights, trust, shares, chance)
-        account, classes = reasons.account(problem, found, weight), classes[: len(problem.target)]
+        account, classes = reasons.account(given, found, weight), classes[: len(problem.target)]
         return Plan(account, moved, rows, noise, classes, doubt(chance, problem.is_untold))
 
 

@@ -68,8 +68,8 @@ def account(problem: Problem, found: Findings, weight: float) -> Account:
             f"The target shows next to none of {list_names(absent)}. Its rows are not pulled "
             "toward those classes, which the model can still find in later readings."
         )
-    if known := not problem.is_untold.all():
-        sentences.append("The rows whose class was given fix where those classes lie.")
+    if known := len(problem.healthy) + len(problem.labelled):
+        sentences.append(f"The {known} rows whose class was given fix where those classes lie.")
     is_far, is_guess = rivals[0].gap > _FAR and not known, chance > _DOUBT
     has_few = problem.classes.has_healthy and shares[0] < 1 / 3 and problem.is_untold[0]
     cautions = {
