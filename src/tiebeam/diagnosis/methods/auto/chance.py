@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from tiebeam.diagnosis.arrays import Floats, Mask, blocks, class_means
+from tiebeam.diagnosis.arrays import Floats, Mask, class_means, softmax
 from tiebeam.diagnosis.methods.auto.registration import Registrations, Sample
 from tiebeam.diagnosis.methods.auto.rivals import Rivals
+from tiebeam.diagnosis.methods.auto.strays import classified
 from tiebeam.diagnosis.methods.auto.weights import clusters
 
 _COORDINATE_WORTH = 0.5  # of each after the first, as sensors move together
 _MOST_CHANCE = 0.8  # the check sees only the clusters' places, and the fits their shapes too
-_CLAIMED = 0.3  # the nearness of a row at about twice a class's usual scatter
 
 
 def chance_of(rivals: Rivals, source: Floats, is_untold: Mask) -> float:
@@ -22,24 +22,24 @@ def chance_of(rivals: Rivals, source: Floats, is_untold: Mask) -> float:
     # A bend can lay any classes over any clusters, and the best of all matches looks tidy. So what
     # the source explains of each further cluster's place must outweigh the choice of its class.
     log_odds = rivals.weights @ ((clusters(shares) - 1) * (explained - np.log(choices)))
-    return _MOST_CHANCE * float(1 - np.exp(min(log_odds, 0)))
+    has_match = rivals.weights @ np.minimum(clusters(shares) - 1, 1) ** 2  # one cluster has none
+    return _MOST_CHANCE * float(has_match * softmax(np.array([0, log_odds]))[0])
 
 
-def unclaimed(rivals: Rivals, target: Floats, chance: float, is_untold: Mask) -> Floats:
-    """The target's classes (row, class), after told ones lose the rows far from where they lie.
+def unmatched(rivals: Rivals, target: Floats, chance: float, is_untold: Mask) -> Floats:
+    """The target's classes (row, class). In a match by chance, only known rows place a class.
 
-    In a match by chance, only its known rows place a class, which else takes a second cluster.
+    So the told classes then keep the rows that the unmoved source gives them, and no other cluster.
     """
-    still, classes = Registrations.unmoved(rivals.fits[0].mixture), rivals.classes
-    for part in blocks(len(target), len(still.mixture.centres)):
-        rows = target[part]
-        near, nearness = (own[0] for own in still.classify(Sample(rows, np.full(len(rows), -1))))
-        claims = near * np.minimum(nearness / _CLAIMED, 1)[:, None]
-        lost = chance * (1 - claims) * classes[part] * ~is_untold
-        classes[part] += (
-            lost.sum(axis=1, keepdims=True) * is_untold / max(is_untold.sum(), 1) - lost
-        )
-    return classes
+    classes = rivals.classes
+    if is_untold.all() or not is_untold.any():
+        return classes
+    still = Registrations.unmoved(rivals.fits[0].mixture)
+    kept = classified([still], Sample(target, np.full(len(target), -1)), classes)[0]
+    lost = chance * np.maximum(classes - kept, 0) * ~is_untold
+    return np.asarray(
+        classes - lost + lost.sum(axis=1, keepdims=True) * is_untold / is_untold.sum()
+    )
 
 
 def doubt(chance: float, is_untold: Mask) -> Floats:

@@ -15,7 +15,7 @@ import numpy as np
 from tiebeam.diagnosis.arrays import Floats, Integers, at_most, class_means, softmax
 from tiebeam.diagnosis.methods.auto import reasons
 from tiebeam.diagnosis.methods.auto.anchors import anchored
-from tiebeam.diagnosis.methods.auto.chance import chance_of, doubt, unclaimed
+from tiebeam.diagnosis.methods.auto.chance import chance_of, doubt, unmatched
 from tiebeam.diagnosis.methods.auto.condense import Axes
 from tiebeam.diagnosis.methods.auto.factor import divided, find_factors
 from tiebeam.diagnosis.methods.auto.rivals import Proposals, Rivals, find_rivals
@@ -110,7 +110,7 @@ def _adapted(
     moved = (own.source + axes.features(rivals.moves(rng)))[is_own[is_used]]
     skill = 1 if is_own.all() else _skill(problem.with_source_rows(is_own), rng)
     chance = chance_of(rivals, axes.place(problem.source[is_used]), problem.is_untold)
-    classes = unclaimed(rivals, axes.place(problem.all_target), chance, problem.is_untold)
+    classes = unmatched(rivals, axes.place(problem.all_target), chance, problem.is_untold)
     merit = rivals.best_evidence / _SOURCE_TOLERANCE + 2 * np.log(skill)
     return _Adapted(rivals, moved, classes, chance, merit)
 

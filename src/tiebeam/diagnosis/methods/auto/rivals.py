@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tiebeam.diagnosis.arrays import Floats, Integers, blocks, softmax, squared_distances
+from tiebeam.diagnosis.arrays import Floats, Integers, softmax, squared_distances
 from tiebeam.diagnosis.methods.auto.blindness import blindness_of, without_mixtures
 from tiebeam.diagnosis.methods.auto.condense import Axes
 from tiebeam.diagnosis.methods.auto.looks import log_looks
@@ -14,12 +14,18 @@ from tiebeam.diagnosis.methods.auto.registration import Registrations, Sample
 from tiebeam.diagnosis.methods.auto.sampling import drawn, placed
 from tiebeam.diagnosis.methods.auto.search import register
 from tiebeam.diagnosis.methods.auto.starts import starts_from, with_exchanges
-from tiebeam.diagnosis.methods.auto.weights import Scores, merits, weigh, with_votes
+from tiebeam.diagnosis.methods.auto.strays import classified
+from tiebeam.diagnosis.methods.auto.weights import (
+    Scores,
+    coincidences,
+    decisiveness,
+    with_looks,
+    with_votes,
+)
 from tiebeam.diagnosis.methods.plan import Problem
 from tiebeam.parallel.threads import in_threads
 
 _TOLD_A_CLASS = 5  # more known-healthy rows would favour whichever rival finds least damage
-_TYPICAL = 0.75  # the nearness below which a row begins to stray
 
 
 class Proposals(NamedTuple):
@@ -78,17 +84,17 @@ def find_rivals(
     )
     scores = Scores(*np.mean(each, axis=0))
 
-    centres = mixtures[-1].centres
-    parts = blocks(len(known), len(starts.bends) * len(centres))
-    probabilities = np.hstack([_classified(fits, target.take(own), seen[own]) for own in parts])
+    probabilities = classified(fits, target, seen)
     # A fit that keeps an adversary's shares assumes what it does, and neither is the better judge.
     for rival, own in zip(np.flatnonzero(starts.keeps_shares), proposals.rescaled, strict=True):
         probabilities[rival] += (own - probabilities[rival]) * (known < 0)[:, None] / 2
 
     likeness = np.einsum("r,rc,jrc->j", (known < 0) / len(known), looks, probabilities)
     shift = float(np.mean([fit.shifts[0] for fit in fits]))
-    log_odds = merits(scores, support, source.shape[1], likeness, probabilities.mean(axis=1), shift)
-    weights = weigh(log_odds + _foresight(fits, sample), probabilities[:, rows])
+    likeness = (likeness - likeness.max()) * coincidences(probabilities.mean(axis=1), scores.bend)
+    log_odds = decisiveness(scores, support, source.shape[1]) * scores.evidence
+    log_odds += _foresight(fits, sample)
+    weights = with_looks(log_odds, likeness, probabilities[:, rows], support, shift)
     if rescaled:
         weights = with_votes(weights, probabilities[:, rows], np.mean(rescaled, axis=0), support)
     unseen = source[proposals.held_out_rows], problem.labels[proposals.held_out_rows]
@@ -99,24 +105,11 @@ def find_rivals(
         stillness, unadapted = without_mixtures(source, moved, *rest)
         fallback *= stillness
         probabilities += fallback * (known < 0)[:, None] * (unadapted - probabilities)
+    centres = mixtures[-1].centres
     gaps = sample.rows - centres[squared_distances(sample.rows, centres).argmin(axis=1)]
     gap = float(np.sqrt(np.mean(axes.features(gaps) ** 2)))
     evidence = scores.evidence.max()
     return Rivals(source, fits, weights, evidence, probabilities, gap, blindness, fallback)
-
-
-def _classified(fits: tuple[Registrations, ...], sample: Sample, looks: Floats) -> Floats:
-    """Probabilities (rival, row, class).
-
-    A row keeps its looks as far as it lies off every centre, or the commonest class would take
-    the few rows that matter most. Far off, it may be of any class that few rows have placed.
-    """
-    classes, nearness = map(np.array, zip(*(fit.classify(sample) for fit in fits), strict=True))
-    typical = np.minimum(nearness / _TYPICAL, 1)[..., None]
-    unplaced = 1 - np.array([fit.shares for fit in fits])[:, :, None]
-    seen = looks + (1 - typical) ** 3 * (unplaced / unplaced.sum(axis=3, keepdims=True) - looks)
-    strayed = (1 - typical**3) * (sample.classes < 0)[:, None]
-    return np.asarray(np.mean(classes + strayed * (seen - classes), axis=0))
 
 
 def _foresight(fits: tuple[Registrations, ...], sample: Sample) -> Floats:

@@ -47,18 +47,24 @@ def clusters(shares: Floats) -> Floats:
     return np.asarray(np.exp(-(shares * np.log(shares + 1e-12)).sum(axis=1)))
 
 
-def merits(
-    scores: Scores, support: float, width: int, likeness: Floats, shares: Floats, shift: float
+def with_looks(
+    log_odds: Floats, looks: Floats, probabilities: Floats, support: float, shift: float
 ) -> Floats:
-    """Log odds, from the evidence and from the `likeness` of the rows to a rival's classes.
+    """Weights, from the `log_odds` of the evidence and what the rows' `looks` add to them.
 
-    `shift` is the mean square move that the rows need to be what they look like. A shift that shows
-    may as well lie along the damage, and mislead the looks of all rows alike. A bend moves each
-    cluster by itself, so it takes a coincidence for each.
+    `shift` is the mean square move that the rows need to be what they look like. It blurs the
+    looks. And as surely as many rows show it, it may lie along the damage and mislead the looks of
+    all rows alike, however clear they are. The evidence alone then decides.
     """
-    worth = _LOOKS_WORTH * support**_LOOKS_GROWTH / (1 + shift / _SMALL_SHIFT)
-    looks = worth * (1 + (clusters(shares) - 1) * scores.bend) * (likeness - likeness.max())
-    return np.asarray(decisiveness(scores, support, width) * scores.evidence + looks)
+    size = shift / _SMALL_SHIFT
+    looked = log_odds + _LOOKS_WORTH * support**_LOOKS_GROWTH / (1 + size) * looks
+    both = [weigh(own, probabilities) for own in (looked, log_odds)]
+    return np.asarray(np.average(both, axis=0, weights=[1, support * size]))
+
+
+def coincidences(shares: Floats, bends: Floats) -> Floats:
+    """(rival,): how many it takes to belie the looks. A bend moves each cluster by itself."""
+    return np.asarray(1 + (clusters(shares) - 1) * bends)
 
 
 def weigh(log_odds: Floats, probabilities: Floats) -> Floats:
