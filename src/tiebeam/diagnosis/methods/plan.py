@@ -1,6 +1,7 @@
 """What a method is given, and what it hands to the training."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
@@ -51,7 +52,7 @@ class Problem:
         most = max(int(_KNOWN_SHARE * len(self.target)), _FEWEST_HEALTHY)
         return min(len(self.healthy), most) if len(self.target) else len(self.healthy)
 
-    @property
+    @cached_property
     def target_chances(self) -> Floats:
         """(row of `all_target`,): how often training draws each."""
         squares = ((self.healthy - self.healthy.sum(0) / max(len(self.healthy), 1)) ** 2).sum(1)
@@ -90,6 +91,7 @@ class Plan:
     # (row of `target`, class): estimated probabilities. Each class then has its own adversary.
     target_classes: Floats | None = None
     doubt: Floats | None = None  # see `Ensemble`
+    strays: Integers | None = None  # rows of `target` that no class explains
 
 
 class Method(Protocol):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tiebeam.diagnosis.arrays import Floats, at_most, principal_axes
+from tiebeam.diagnosis.arrays import Floats, Mask, at_most, principal_axes
 from tiebeam.diagnosis.faults.familiar_rows import NO_WEIGHT, FamiliarRows
 from tiebeam.diagnosis.faults.row_classifier import DamageExamples
 from tiebeam.diagnosis.inputs.classes import Classes
@@ -89,18 +89,26 @@ def _too_weak(record: TrainingRecord, classes: Classes) -> tuple[str, ...]:
 def _familiar(
     problem: Problem, plan: Plan, ensemble: Ensemble, rng: np.random.Generator
 ) -> FamiliarRows:
+    """A state that nothing explains may be damage of a new kind, however healthy it looks."""
+
+    def looks_healthy(rows: Floats) -> Mask:
+        verdicts = ensemble.probabilities(rows).argmax(axis=1)
+        return np.asarray((verdicts == 0) & problem.classes.has_healthy)
+
+    target = problem.all_target
+    if plan.strays is not None:
+        target = np.delete(target, plan.strays[looks_healthy(target[plan.strays])], axis=0)
     # Gaps are filled mostly after the target's own rows, so that a dead sensor on a healthy
     # structure doesn't borrow the source's damage.
-    tables = [(plan.moved, 0.1), (problem.all_target, 0.9)]
+    tables = [(plan.moved, 0.1), (target, 0.9)]
     if plan.moved is not problem.source:
         tables.append((problem.source, NO_WEIGHT))
     found = FamiliarRows.fit([table for table in tables if len(table[0])], rng)
     if not len(problem.healthy):
         return found
-    # A state that neither the source nor the healthy record has may be damage of a new kind,
-    # however healthy it looks.
+    # A bend can stretch the healthy class over a new state, but not the healthy record.
     known = np.vstack([problem.source, plan.moved, problem.healthy, problem.labelled])
-    return found.vouched_by(known, ensemble.probabilities(found.centres).argmax(axis=1) > 0)
+    return found.vouched_by(known, ~looks_healthy(found.centres))
 
 
 def _damage_examples(

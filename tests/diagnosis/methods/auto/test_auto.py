@@ -132,6 +132,17 @@ def test_an_offset_onto_the_next_class_is_seen_through_by_the_shape_of_the_rows(
 
 
 @pytest.mark.filterwarnings("ignore::tiebeam.TiebeamWarning")
+@pytest.mark.parametrize(("truth", "other"), [(0, 1), (2, 0)])
+def test_an_offset_that_shows_may_also_have_carried_the_rows_onto_another_class(truth, other):
+    rng, labels, places = np.random.default_rng(0), np.arange(600) % 3, 4 * np.eye(10)[:3]
+    source = places[labels] + 0.6 * rng.normal(size=(600, 10))
+    shown = np.append(np.zeros(3), np.resize([0.7, -0.7], 7))
+    target = places[other] + shown + 0.6 * rng.normal(size=(300, 10))
+    classifier = DamageClassifier(**QUICK).fit(source, labels, X_target=target)
+    assert classifier.predict_proba(target)[:, truth].mean() > 0.05
+
+
+@pytest.mark.filterwarnings("ignore::tiebeam.TiebeamWarning")
 @pytest.mark.parametrize("seed", range(4))
 def test_gauges_with_zero_errors_do_not_make_a_healthy_facade_surely_damaged(seed):
     panel, facade = load_case_study("panel"), load_case_study("facade")
@@ -257,5 +268,10 @@ def test_auto_does_no_harm_where_its_mixture_cannot_see_the_classes():
     labels = np.arange(3000) % 2
     rows = rng.normal(size=(3000, 30))
     rows[:, 0] = 0.1 * rows[:, 0] + labels * rng.choice([-1, 1], 3000)
-    classifier = DamageClassifier(**QUICK).fit(rows[:2500], labels[:2500], X_target=rows[2500:])
-    assert classifier.score(rows[2500:], labels[2500:]) > 0.95
+    auto, unadapted = (
+        DamageClassifier(method, members=2)
+        .fit(rows[:2500], labels[:2500], X_target=rows[2500:])
+        .score(rows[2500:], labels[2500:])
+        for method in ("auto", "source-only")
+    )
+    assert auto > unadapted - 0.03 > 0.85

@@ -71,32 +71,6 @@ def test_labels_of_some_classes_vouch_for_no_others(told):
     assert truth[labels >= told].min() > 0.05
 
 
-@pytest.mark.parametrize("count", [20, 100])
-def test_a_state_far_beyond_the_healthy_record_is_not_surely_healthy(count):
-    rng, labels = np.random.default_rng(0), np.arange(400) % 5
-    places = rng.normal(size=(5, 10))
-    source = places[labels] + 0.3 * rng.normal(size=(400, 10))
-    healthy, target = (places[0] + 0.3 * rng.normal(size=(rows, 10)) for rows in (1000, 400))
-    # Damage of a new kind, on the side of the healthy class that faces away from the others.
-    away = places[0] - places[1:].mean(axis=0)
-    target[:count] += 4 * away / np.linalg.norm(away)
-    classifier = DamageClassifier(**QUICK).fit(source, labels, X_target=target, X_healthy=healthy)
-    found = classifier.diagnose(target).to_frame()
-    assert found["unfamiliar"][:count].all()
-    assert found["unfamiliar"][count:].mean() < 0.01
-    assert (found["predicted"][count:] == 0).all()
-
-
-def test_a_few_rows_that_no_class_explains_get_no_sure_class():
-    rng, labels = np.random.default_rng(0), np.arange(400) % 5
-    places = rng.normal(size=(5, 10))
-    source, target = (places[own] + 0.3 * rng.normal(size=(400, 10)) for own in (labels, labels))
-    away = places[0] - places[1:].mean(axis=0)
-    target[:50:5] += 5 * away / np.linalg.norm(away)
-    classifier = DamageClassifier(**QUICK | {"steps": 3000}).fit(source, labels, X_target=target)
-    assert classifier.predict_proba(target[:50:5]).max() < 0.9
-
-
 def test_doubt_about_which_damage_it_is_changes_no_verdict():
     labels = np.arange(400) % 5
     source, target, healthy = unrelated(labels, labels, np.zeros(100, int))

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tiebeam.diagnosis.methods.auto.weights import weigh, with_votes
+from tiebeam.diagnosis.methods.auto.weights import weigh, with_looks, with_votes
 
 FIRST, SECOND = np.eye(2)[np.zeros(10, int)], np.eye(2)[np.ones(10, int)]
 
@@ -24,3 +24,10 @@ def test_the_adversaries_choose_between_matches_but_not_between_shares():
     probabilities = np.stack([split, split[::-1], FIRST])
     weights = with_votes(np.array([0.1, 0.2, 0.7]), probabilities, split, support=1)
     assert weights == pytest.approx([0.3, 0, 0.7], abs=0.06)
+
+
+@pytest.mark.parametrize(("shift", "expected"), [(0, 0), (0.5, 0.25), (500, 0.5)])
+def test_however_clear_the_looks_a_shift_leaves_the_evidence_its_say(shift, expected):
+    looks, probabilities = np.array([0, -1e6]), np.stack([FIRST, SECOND])
+    weights = with_looks(np.zeros(2), looks, probabilities, support=1, shift=shift)
+    assert weights[1] == pytest.approx(expected, abs=0.001)

@@ -66,25 +66,26 @@ def without_mixtures(
     width = source.shape[1]
     blurs = max(np.median(nearest_gaps(source[rows])), LEAST_VARIANCE * width) * _BLURS
 
-    def log_densities(sample: Floats, version: Floats, blur: float) -> Floats:
-        kernels = -(FREEDOM + width) / 2 * np.log1p(squared_distances(sample, version[rows]) / blur)
+    def log_densities(squares: Floats, blur: float) -> Floats:
+        kernels = -(FREEDOM + width) / 2 * np.log1p(squares / blur)
         largest = kernels.max(axis=1, keepdims=True)
         sums = np.exp(kernels - largest) @ members + 1e-300
         return np.asarray(np.log(sums) + largest - width / 2 * np.log(blur))
 
-    def fitted(sample: Floats, version: Floats, blur: float) -> _Cover:
-        logs = log_densities(sample[:: 1 + len(sample) // _MOST_ROWS], version, blur)
+    def fitted(squares: Floats, blur: float) -> _Cover:
+        logs = log_densities(squares, blur)
         densities, shares = softmax(logs), np.ones(network.shape[1])
         for _ in range(10):
             shares *= (densities / (densities @ shares)[:, None]).mean(axis=0) + 1e-9
         return _Cover(np.logaddexp.reduce(logs + np.log(shares), axis=1).mean(), blur, shares)
 
-    still, bent, own = (
-        max((fitted(*pair, blur) for blur in blurs), key=lambda cover: cover.level)
-        for pair in ((target, source), (target, moved), (source[others], source))
-    )
+    def best(sample: Floats, version: Floats) -> _Cover:
+        squares = squared_distances(sample[:: 1 + len(sample) // _MOST_ROWS], version[rows])
+        return max((fitted(squares, blur) for blur in blurs), key=lambda cover: cover.level)
+
+    still, bent, own = best(target, source), best(target, moved), best(source[others], source)
     stillness = max(softmax(np.array([still.level, bent.level]) / _TOLERANCE)[0], _LEAST_STILLNESS)
-    parts = blocks(len(target), len(rows))
-    logs = np.vstack([log_densities(target[part], source, still.blur) for part in parts])
+    parts = (squared_distances(target[own], source[rows]) for own in blocks(len(target), len(rows)))
+    logs = np.vstack([log_densities(part, still.blur) for part in parts])
     blurred = softmax(logs + np.log(still.shares))
     return float(stillness), blurred + min(own.blur / still.blur, 1) * (network - blurred)

@@ -35,11 +35,10 @@ def unmatched(rivals: Rivals, target: Floats, chance: float, is_untold: Mask) ->
     if is_untold.all() or not is_untold.any():
         return classes
     still = Registrations.unmoved(rivals.fits[0].mixture)
-    kept = classified([still], Sample(target, np.full(len(target), -1)), classes)[0]
-    lost = chance * np.maximum(classes - kept, 0) * ~is_untold
-    return np.asarray(
-        classes - lost + lost.sum(axis=1, keepdims=True) * is_untold / is_untold.sum()
-    )
+    (kept,), (is_stray,) = classified([still], Sample(target, np.full(len(target), -1)))
+    lost = chance * np.maximum(classes - kept * ~is_stray[:, None], 0) * ~is_untold
+    gained = lost.sum(axis=1, keepdims=True) * is_untold / is_untold.sum()
+    return np.asarray(classes - lost + gained)
 
 
 def doubt(chance: float, is_untold: Mask) -> Floats:

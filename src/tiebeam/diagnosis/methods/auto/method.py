@@ -6,6 +6,7 @@ fits are weighed by their evidence. The final networks train on the source as th
 against an adversary for each class that sees the class as often in the source as in the target.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import ClassVar, NamedTuple
@@ -53,17 +54,30 @@ class Auto:
         bent = np.stack([own.moved for own in solutions])[picks, np.arange(len(picks))]
         moved = bent + (factors[picks, None] - 1) * (bent - problem.zero)
         trust = weights @ [own.trust for own in solutions]
-        classes = np.tensordot(weights, [own.classes for own in solutions], 1)
+        classes, strayed, chance = _mean([own.opinion for own in solutions], weights)
         shares = classes[: len(problem.target) or None].mean(axis=0)
         # A source counts by its trust, whatever its length.
         worth = (trust / np.bincount(problem.origins))[problem.origins]
         rows = np.searchsorted(worth.cumsum(), (np.arange(len(moved)) + 0.5) / len(moved))
         noise = _noise(problem, bent, worth, shares)
-        chance = float(weights @ [own.chance for own in solutions])
         best = [own.best for own in solutions]
         found = reasons.Findings(best, factors, weights, trust, shares, chance)
-        account, classes = reasons.account(given, found, weight), classes[: len(problem.target)]
-        return Plan(account, moved, rows, noise, classes, doubt(chance, problem.is_untold))
+        account, count = reasons.account(given, found, weight), len(problem.target)
+        doubts, strays = doubt(chance, problem.is_untold), np.flatnonzero(strayed > 1 / 2)
+        return Plan(account, moved, rows, noise, classes[:count], doubts, strays)
+
+
+class _Opinion(NamedTuple):
+    """Of the target."""
+
+    classes: Floats  # (row, class)
+    strayed: Floats  # (row,): how surely no class explains it
+    chance: float  # that the match of classes to its clusters is a guess
+
+
+def _mean(opinions: Sequence[_Opinion], weights: Floats) -> _Opinion:
+    classes, strayed, chance = (np.average(own, 0, weights) for own in zip(*opinions, strict=True))
+    return _Opinion(classes, strayed, float(chance))
 
 
 class _Solution(NamedTuple):
@@ -72,8 +86,7 @@ class _Solution(NamedTuple):
     axes: Axes
     moved: Floats  # (source row, feature)
     trust: Floats  # (source,)
-    classes: Floats  # (target row, class)
-    chance: float
+    opinion: _Opinion
     best: Rivals  # of the most trusted source
 
 
@@ -81,27 +94,17 @@ def _solution(problem: Problem, weight: float, rng: np.random.Generator) -> _Sol
     axes = Axes.fit(problem.source, problem.labels, problem.all_target[within_reach(problem)], rng)
     tasks = list(enumerate(rng.spawn(len(problem.source_names))))
     adapted = run_tasks(partial(_adapted, problem, axes, weight), tasks, "Adapting")
-    found, parts, classes, chances, merits = zip(*adapted, strict=True)
+    found, parts, opinions, merits = zip(*adapted, strict=True)
     moved, trust = np.empty(problem.source.shape), softmax(np.array(merits))
     for origin, part in enumerate(parts):
         moved[problem.origins == origin] = part
-    mixed = np.tensordot(trust, classes, 1)
-    return _Solution(axes, moved, trust, mixed, trust @ chances, found[trust.argmax()])
-
-
-class _Adapted(NamedTuple):
-    """From one source."""
-
-    rivals: Rivals
-    moved: Floats  # (its row, feature)
-    classes: Floats  # (target row, class)
-    chance: float
-    log_merit: float
+    return _Solution(axes, moved, trust, _mean(opinions, trust), found[trust.argmax()])
 
 
 def _adapted(
     problem: Problem, axes: Axes, weight: float, task: tuple[int, np.random.Generator]
-) -> _Adapted:
+) -> tuple[Rivals, Floats, _Opinion, float]:
+    """From one source. With its rows as they are moved, and the log odds for it."""
     is_own, rng = problem.origins == task[0], task[1]
     # It borrows the classes that it lacks, or it would stretch its own over them.
     is_used = is_own | ~np.isin(problem.labels, problem.labels[is_own])
@@ -112,7 +115,7 @@ def _adapted(
     chance = chance_of(rivals, axes.place(problem.source[is_used]), problem.is_untold)
     classes = unmatched(rivals, axes.place(problem.all_target), chance, problem.is_untold)
     merit = rivals.best_evidence / _SOURCE_TOLERANCE + 2 * np.log(skill)
-    return _Adapted(rivals, moved, classes, chance, merit)
+    return rivals, moved, _Opinion(classes, rivals.strayed, chance), merit
 
 
 def _skill(problem: Problem, rng: np.random.Generator) -> float:

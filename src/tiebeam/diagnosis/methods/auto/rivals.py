@@ -14,7 +14,7 @@ from tiebeam.diagnosis.methods.auto.registration import Registrations, Sample
 from tiebeam.diagnosis.methods.auto.sampling import drawn, placed
 from tiebeam.diagnosis.methods.auto.search import register
 from tiebeam.diagnosis.methods.auto.starts import starts_from, with_exchanges
-from tiebeam.diagnosis.methods.auto.strays import classified
+from tiebeam.diagnosis.methods.auto.strays import classified, guesses
 from tiebeam.diagnosis.methods.auto.weights import (
     Scores,
     coincidences,
@@ -44,6 +44,7 @@ class Rivals:
     weights: Floats  # (rival,)
     best_evidence: float  # nats a row
     probabilities: Floats  # (rival, target row, class)
+    strayed: Floats  # (target row,): the weight of the rivals in which no class explains it
     gap: float  # from a target row to the source's nearest centre, in deviations of the source
     blindness: float  # from 0 to 1: how much the mixtures miss of the source's classes
     fallback: float  # the weight of the unmoved source and its verdicts, in every rival
@@ -84,7 +85,8 @@ def find_rivals(
     )
     scores = Scores(*np.mean(each, axis=0))
 
-    probabilities = classified(fits, target, seen)
+    probabilities, strays = classified(fits, target)
+    probabilities = np.where(strays[..., None], guesses(seen, probabilities), probabilities)
     # A fit that keeps an adversary's shares assumes what it does, and neither is the better judge.
     for rival, own in zip(np.flatnonzero(starts.keeps_shares), proposals.rescaled, strict=True):
         probabilities[rival] += (own - probabilities[rival]) * (known < 0)[:, None] / 2
@@ -108,8 +110,8 @@ def find_rivals(
     centres = mixtures[-1].centres
     gaps = sample.rows - centres[squared_distances(sample.rows, centres).argmin(axis=1)]
     gap = float(np.sqrt(np.mean(axes.features(gaps) ** 2)))
-    evidence = scores.evidence.max()
-    return Rivals(source, fits, weights, evidence, probabilities, gap, blindness, fallback)
+    evidence, strayed = scores.evidence.max(), weights @ strays
+    return Rivals(source, fits, weights, evidence, probabilities, strayed, gap, blindness, fallback)
 
 
 def _foresight(fits: tuple[Registrations, ...], sample: Sample) -> Floats:

@@ -1,0 +1,49 @@
+"""Rows of a fitted target that no class explains."""
+
+import numpy as np
+import pytest
+from diagnosis_tables import QUICK
+
+from tiebeam import DamageClassifier
+
+pytestmark = pytest.mark.filterwarnings("ignore::tiebeam.TiebeamWarning")
+
+
+@pytest.mark.parametrize("count", [20, 100])
+def test_a_state_far_beyond_the_healthy_record_is_not_surely_healthy(count):
+    rng, labels = np.random.default_rng(0), np.arange(400) % 5
+    places = rng.normal(size=(5, 10))
+    source = places[labels] + 0.3 * rng.normal(size=(400, 10))
+    healthy, target = (places[0] + 0.3 * rng.normal(size=(rows, 10)) for rows in (1000, 400))
+    # Damage of a new kind, on the side of the healthy class that faces away from the others.
+    away = places[0] - places[1:].mean(axis=0)
+    target[:count] += 4 * away / np.linalg.norm(away)
+    classifier = DamageClassifier(**QUICK).fit(source, labels, X_target=target, X_healthy=healthy)
+    found = classifier.diagnose(target).to_frame()
+    assert found["unfamiliar"][:count].all()
+    assert found["unfamiliar"][count:].mean() < 0.01
+    assert (found["predicted"][count:] == 0).all()
+
+
+def test_a_few_rows_that_no_class_explains_get_no_sure_class():
+    rng, labels = np.random.default_rng(0), np.arange(400) % 5
+    places = rng.normal(size=(5, 10))
+    source, target = (places[own] + 0.3 * rng.normal(size=(400, 10)) for own in (labels, labels))
+    away = places[0] - places[1:].mean(axis=0)
+    target[:50:5] += 5 * away / np.linalg.norm(away)
+    classifier = DamageClassifier(**QUICK | {"steps": 3000}).fit(source, labels, X_target=target)
+    assert classifier.predict_proba(target[:50:5]).max() < 0.9
+    is_unfamiliar = classifier.diagnose(target).unfamiliar
+    assert is_unfamiliar[:50:5].all()
+    assert is_unfamiliar.sum() < 15
+
+
+@pytest.mark.parametrize("grades", [[3], [2, 3], [0, 1, 2, 3]])
+def test_rows_far_beyond_the_worst_grade_are_of_that_grade_whatever_the_target_lacks(grades):
+    rng, labels = np.random.default_rng(0), np.arange(800) % 4
+    stages, damage = np.append(np.resize(grades, 300), np.full(15, 10)), rng.normal(size=10)
+    source, target = (
+        own[:, None] * damage + 0.4 * rng.normal(size=(len(own), 10)) for own in (labels, stages)
+    )
+    classifier = DamageClassifier(**QUICK).fit(source, labels, X_target=target)
+    assert (classifier.predict(target[300:]) == 3).all()
