@@ -91,13 +91,13 @@ def _familiar(
 ) -> FamiliarRows:
     """A state that nothing explains may be damage of a new kind, however healthy it looks."""
 
-    def looks_healthy(rows: Floats) -> Mask:
+    def is_called_healthy(rows: Floats) -> Mask:
         verdicts = ensemble.probabilities(rows).argmax(axis=1)
         return np.asarray((verdicts == 0) & problem.classes.has_healthy)
 
     target = problem.all_target
     if plan.strays is not None:
-        target = np.delete(target, plan.strays[looks_healthy(target[plan.strays])], axis=0)
+        target = np.delete(target, plan.strays[is_called_healthy(target[plan.strays])], axis=0)
     # Gaps are filled mostly after the target's own rows, so that a dead sensor on a healthy
     # structure doesn't borrow the source's damage.
     tables = [(plan.moved, 0.1), (target, 0.9)]
@@ -108,7 +108,7 @@ def _familiar(
         return found
     # A bend can stretch the healthy class over a new state, but not the healthy record.
     known = np.vstack([problem.source, plan.moved, problem.healthy, problem.labelled])
-    return found.vouched_by(known, ~looks_healthy(found.centres))
+    return found.vouched_by(known, ~is_called_healthy(found.centres))
 
 
 def _damage_examples(

@@ -47,3 +47,14 @@ def test_rows_far_beyond_the_worst_grade_are_of_that_grade_whatever_the_target_l
     )
     classifier = DamageClassifier(**QUICK).fit(source, labels, X_target=target)
     assert (classifier.predict(target[300:]) == 3).all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_rows_on_the_way_to_a_damage_class_are_not_surely_healthy(seed):
+    rng, labels = np.random.default_rng(seed), np.arange(400) % 5
+    places = rng.normal(size=(5, 20))
+    source, target = (places[own] + 0.3 * rng.normal(size=(400, 20)) for own in (labels, 0))
+    target[:20] += 0.45 * (places[1] - places[0])
+    found = DamageClassifier(members=2).fit(source, labels, X_target=target).predict_proba(target)
+    assert np.median(found[:20, 0]) < 0.8
+    assert np.median(found[20:, 0]) > 0.95

@@ -85,7 +85,8 @@ def without_mixtures(
 
     still, bent, own = best(target, source), best(target, moved), best(source[others], source)
     stillness = max(softmax(np.array([still.level, bent.level]) / _TOLERANCE)[0], _LEAST_STILLNESS)
-    parts = (squared_distances(target[own], source[rows]) for own in blocks(len(target), len(rows)))
-    logs = np.vstack([log_densities(part, still.blur) for part in parts])
+    parts = blocks(len(target), len(rows))
+    squares = (squared_distances(target[part], source[rows]) for part in parts)
+    logs = np.vstack([log_densities(block, still.blur) for block in squares])
     blurred = softmax(logs + np.log(still.shares))
     return float(stillness), blurred + min(own.blur / still.blur, 1) * (network - blurred)

@@ -35,8 +35,8 @@ def unmatched(rivals: Rivals, target: Floats, chance: float, is_untold: Mask) ->
     if is_untold.all() or not is_untold.any():
         return classes
     still = Registrations.unmoved(rivals.fits[0].mixture)
-    (kept,), (is_stray,) = classified([still], Sample(target, np.full(len(target), -1)))
-    lost = chance * np.maximum(classes - kept * ~is_stray[:, None], 0) * ~is_untold
+    (kept,), (strayed,) = classified([still], Sample(target, np.full(len(target), -1)))
+    lost = chance * np.maximum(classes - kept * (1 - strayed[:, None]), 0) * ~is_untold
     gained = lost.sum(axis=1, keepdims=True) * is_untold / is_untold.sum()
     return np.asarray(classes - lost + gained)
 

@@ -63,12 +63,12 @@ class Auto:
         best = [own.best for own in solutions]
         found = reasons.Findings(best, factors, weights, trust, shares, chance)
         account, count = reasons.account(given, found, weight), len(problem.target)
-        doubts, strays = doubt(chance, problem.is_untold), np.flatnonzero(strayed > 1 / 2)
+        doubts, strays = doubt(chance, problem.is_untold), np.flatnonzero(strayed[:count] > 1 / 2)
         return Plan(account, moved, rows, noise, classes[:count], doubts, strays)
 
 
 class _Opinion(NamedTuple):
-    """Of the target."""
+    """Of the rows of `all_target`."""
 
     classes: Floats  # (row, class)
     strayed: Floats  # (row,): how surely no class explains it

@@ -44,7 +44,7 @@ class Rivals:
     weights: Floats  # (rival,)
     best_evidence: float  # nats a row
     probabilities: Floats  # (rival, target row, class)
-    strayed: Floats  # (target row,): the weight of the rivals in which no class explains it
+    strayed: Floats  # (target row,): how surely no class explains it
     gap: float  # from a target row to the source's nearest centre, in deviations of the source
     blindness: float  # from 0 to 1: how much the mixtures miss of the source's classes
     fallback: float  # the weight of the unmoved source and its verdicts, in every rival
@@ -86,17 +86,17 @@ def find_rivals(
     scores = Scores(*np.mean(each, axis=0))
 
     probabilities, strays = classified(fits, target)
-    probabilities = np.where(strays[..., None], guesses(seen, probabilities), probabilities)
+    probabilities += strays[..., None] * (guesses(seen, probabilities) - probabilities)
     # A fit that keeps an adversary's shares assumes what it does, and neither is the better judge.
     for rival, own in zip(np.flatnonzero(starts.keeps_shares), proposals.rescaled, strict=True):
         probabilities[rival] += (own - probabilities[rival]) * (known < 0)[:, None] / 2
 
     likeness = np.einsum("r,rc,jrc->j", (known < 0) / len(known), looks, probabilities)
     shift = float(np.mean([fit.shifts[0] for fit in fits]))
-    likeness = (likeness - likeness.max()) * coincidences(probabilities.mean(axis=1), scores.bend)
+    belied = (likeness - likeness.max()) * coincidences(probabilities.mean(axis=1), scores.bend)
     log_odds = decisiveness(scores, support, source.shape[1]) * scores.evidence
     log_odds += _foresight(fits, sample)
-    weights = with_looks(log_odds, likeness, probabilities[:, rows], support, shift)
+    weights = with_looks(log_odds, belied, probabilities[:, rows], support, shift)
     if rescaled:
         weights = with_votes(weights, probabilities[:, rows], np.mean(rescaled, axis=0), support)
     unseen = source[proposals.held_out_rows], problem.labels[proposals.held_out_rows]
