@@ -29,5 +29,11 @@ def test_the_adversaries_choose_between_matches_but_not_between_shares():
 @pytest.mark.parametrize(("shift", "expected"), [(0, 0), (0.5, 0.25), (500, 0.5)])
 def test_however_clear_the_looks_a_shift_leaves_the_evidence_its_say(shift, expected):
     looks, probabilities = np.array([0, -1e6]), np.stack([FIRST, SECOND])
-    weights = with_looks(np.zeros(2), looks, probabilities, support=1, shift=shift)
+    weights = with_looks(np.zeros(2), looks, np.ones(2), probabilities, support=1, shift=shift)
     assert weights[1] == pytest.approx(expected, abs=0.001)
+
+
+def test_no_shift_excuses_a_bend_of_several_clusters_against_their_looks():
+    probabilities = np.stack([FIRST, np.vstack([FIRST[:2], SECOND[:8]])])
+    weights = with_looks(np.zeros(2), np.array([0, -1e6]), np.ones(2), probabilities, 1, shift=500)
+    assert weights[1] == pytest.approx(0, abs=0.001)

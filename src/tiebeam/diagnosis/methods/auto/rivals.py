@@ -15,13 +15,7 @@ from tiebeam.diagnosis.methods.auto.sampling import drawn, placed
 from tiebeam.diagnosis.methods.auto.search import register
 from tiebeam.diagnosis.methods.auto.starts import starts_from, with_exchanges
 from tiebeam.diagnosis.methods.auto.strays import classified, guesses
-from tiebeam.diagnosis.methods.auto.weights import (
-    Scores,
-    coincidences,
-    decisiveness,
-    with_looks,
-    with_votes,
-)
+from tiebeam.diagnosis.methods.auto.weights import Scores, decisiveness, with_looks, with_votes
 from tiebeam.diagnosis.methods.plan import Problem
 from tiebeam.parallel.threads import in_threads
 
@@ -93,10 +87,9 @@ def find_rivals(
 
     likeness = np.einsum("r,rc,jrc->j", (known < 0) / len(known), looks, probabilities)
     shift = float(np.mean([fit.shifts[0] for fit in fits]))
-    belied = (likeness - likeness.max()) * coincidences(probabilities.mean(axis=1), scores.bend)
     log_odds = decisiveness(scores, support, source.shape[1]) * scores.evidence
     log_odds += _foresight(fits, sample)
-    weights = with_looks(log_odds, belied, probabilities[:, rows], support, shift)
+    weights = with_looks(log_odds, likeness, scores.bend, probabilities[:, rows], support, shift)
     if rescaled:
         weights = with_votes(weights, probabilities[:, rows], np.mean(rescaled, axis=0), support)
     unseen = source[proposals.held_out_rows], problem.labels[proposals.held_out_rows]

@@ -48,23 +48,25 @@ def clusters(shares: Floats) -> Floats:
 
 
 def with_looks(
-    log_odds: Floats, looks: Floats, probabilities: Floats, support: float, shift: float
+    log_odds: Floats,
+    likeness: Floats,
+    bends: Floats,
+    probabilities: Floats,
+    support: float,
+    shift: float,
 ) -> Floats:
-    """Weights, from the `log_odds` of the evidence and what the rows' `looks` add to them.
+    """Weights, from the evidence's `log_odds` and the `likeness` of the rows to a rival's classes.
 
     `shift` is the mean square move that the rows need to be what they look like. It blurs the
     looks. And as surely as many rows show it, it may lie along the damage and mislead the looks of
-    all rows alike, however clear they are. The evidence alone then decides.
+    all rows alike, however clear they are. That excuses no bend, which moves each cluster by itself
+    and so takes a coincidence for each.
     """
     size = shift / _SMALL_SHIFT
-    looked = log_odds + _LOOKS_WORTH * support**_LOOKS_GROWTH / (1 + size) * looks
-    both = [weigh(own, probabilities) for own in (looked, log_odds)]
+    looks = _LOOKS_WORTH * support**_LOOKS_GROWTH / (1 + size) * (likeness - likeness.max())
+    misled = log_odds + looks * (clusters(probabilities.mean(axis=1)) - 1) * bends
+    both = [weigh(own, probabilities) for own in (misled + looks, misled)]
     return np.asarray(np.average(both, axis=0, weights=[1, support * size]))
-
-
-def coincidences(shares: Floats, bends: Floats) -> Floats:
-    """(rival,): how many it takes to belie the looks. A bend moves each cluster by itself."""
-    return np.asarray(1 + (clusters(shares) - 1) * bends)
 
 
 def weigh(log_odds: Floats, probabilities: Floats) -> Floats:
