@@ -274,4 +274,5 @@ def test_auto_does_no_harm_where_its_mixture_cannot_see_the_classes():
         .score(rows[2500:], labels[2500:])
         for method in ("auto", "source-only")
     )
+    assert auto > 0.95
     assert auto > unadapted - 0.03 > 0.85
