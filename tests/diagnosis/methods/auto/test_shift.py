@@ -6,7 +6,7 @@ from tiebeam.diagnosis.methods.auto.condense import Axes
 from tiebeam.diagnosis.methods.auto.mixture import ClassMixture
 from tiebeam.diagnosis.methods.auto.registration import Sample
 from tiebeam.diagnosis.methods.auto.search import register
-from tiebeam.diagnosis.methods.auto.starts import Starts
+from tiebeam.diagnosis.methods.auto.starts import Starts, with_rematches
 
 
 def held_to(*classes, bend=0.1):
@@ -52,6 +52,23 @@ def test_registration_finds_no_gain_where_there_is_none():
     mixture, sample = ClassMixture.fit(source, labels, 3, 1, rng), Sample(target, np.full(1200, -1))
     fit, _ = register(mixture, sample, np.full(1200, 0.1), held_to(np.eye(3)[labels]))
     assert np.allclose(fit.gains, 1, atol=0.05)
+
+
+@pytest.mark.parametrize("error", [-1, 1])
+def test_a_fit_that_is_one_grade_off_leads_to_the_true_grades(error):
+    rng, labels = np.random.default_rng(0), np.arange(800) % 4
+    truth = np.repeat(range(4), [15, 30, 75, 180][::-error])
+    source, target = (
+        own[:, None] + 0.3 * rng.normal(size=(len(own), 4)) for own in (labels, truth)
+    )
+    mixture, worth = ClassMixture.fit(source, labels, 4, 1, rng), np.full(300, 0.3)
+    sample = Sample(target + error, np.full(300, -1))
+    starts = held_to(np.eye(4)[np.clip(truth + error, 0, 3)])
+    trial, _ = register(mixture, sample, worth, starts)
+    fit, scores = register(mixture, sample, worth, with_rematches(starts, trial, 0, sample))
+    accuracies = (fit.classify(sample)[0].argmax(axis=2) == truth).mean(axis=1)
+    assert accuracies[0] < 0.2
+    assert accuracies[scores.evidence.argmax()] > 0.98
 
 
 def test_a_wide_tables_axes_keep_what_only_the_target_shows():

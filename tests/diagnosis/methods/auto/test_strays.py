@@ -5,6 +5,7 @@ import pytest
 from diagnosis_tables import QUICK
 
 from tiebeam import DamageClassifier
+from tiebeam.diagnosis.methods.auto.strays import guesses
 
 pytestmark = pytest.mark.filterwarnings("ignore::tiebeam.TiebeamWarning")
 
@@ -38,15 +39,40 @@ def test_a_few_rows_that_no_class_explains_get_no_sure_class():
     assert is_unfamiliar.sum() < 15
 
 
-@pytest.mark.parametrize("grades", [[3], [2, 3], [0, 1, 2, 3]])
-def test_rows_far_beyond_the_worst_grade_are_of_that_grade_whatever_the_target_lacks(grades):
+def beyond_the_worst(grades, stage, count):
+    """A fit on rows of these grades, and on `count` rows of a further stage, which come last."""
     rng, labels = np.random.default_rng(0), np.arange(800) % 4
-    stages, damage = np.append(np.resize(grades, 300), np.full(15, 10)), rng.normal(size=10)
+    truth, damage = np.resize(grades, 300), rng.normal(size=10)
     source, target = (
-        own[:, None] * damage + 0.4 * rng.normal(size=(len(own), 10)) for own in (labels, stages)
+        own[:, None] * damage + 0.4 * rng.normal(size=(len(own), 10))
+        for own in (labels, np.append(truth, np.full(count, stage)))
     )
     classifier = DamageClassifier(**QUICK).fit(source, labels, X_target=target)
-    assert (classifier.predict(target[300:]) == 3).all()
+    return classifier.predict_proba(target), np.append(truth, np.full(count, 3))
+
+
+@pytest.mark.parametrize("grades", [[3], [2, 3], [0, 1, 2, 3]])
+@pytest.mark.parametrize(("stage", "count"), [(7, 15), (7, 80), (10, 15)])
+def test_rows_far_beyond_the_worst_grade_are_of_that_grade_and_lower_no_others(
+    grades, stage, count
+):
+    probabilities, truth = beyond_the_worst(grades, stage, count)
+    assert (probabilities[300:].argmax(axis=1) == 3).all()
+    assert (probabilities.argmax(axis=1) == truth).mean() > 0.95
+
+
+@pytest.mark.parametrize("grades", [[3], [2, 3], [0, 1, 2, 3]])
+def test_many_rows_that_might_be_the_next_grade_leave_the_others_true_grade_likely(grades):
+    probabilities, truth = beyond_the_worst(grades, 4.5, 80)
+    assert (probabilities[np.arange(len(truth)), truth] > 0.1).mean() > 0.9
+
+
+def test_a_stray_is_of_the_class_that_is_not_found_unless_it_looks_far_more_like_another():
+    looks, shares = np.array([[0.1, 0.8, 0.1], [0, 0.999, 0.001]]), np.array([[0.5, 0.49, 0.01]])
+    (found,) = guesses(looks, shares)
+    assert found.argmax(axis=1).tolist() == [2, 1]
+    assert found.min() > 0.1
+    assert found.sum(axis=1) == pytest.approx(1)
 
 
 @pytest.mark.parametrize("seed", range(3))

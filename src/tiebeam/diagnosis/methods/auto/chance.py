@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tiebeam.diagnosis.arrays import Floats, Mask, class_means, softmax
+from tiebeam.diagnosis.arrays import Floats, Mask, class_means
 from tiebeam.diagnosis.methods.auto.registration import Registrations, Sample
 from tiebeam.diagnosis.methods.auto.rivals import Rivals
 from tiebeam.diagnosis.methods.auto.strays import classified
@@ -21,9 +21,9 @@ def chance_of(rivals: Rivals, source: Floats, is_untold: Mask) -> float:
     explained = np.mean([_explained(fit, source, shares) for fit in rivals.fits], axis=0)
     # A bend can lay any classes over any clusters, and the best of all matches looks tidy. So what
     # the source explains of each further cluster's place must outweigh the choice of its class.
-    log_odds = rivals.weights @ ((clusters(shares) - 1) * (explained - np.log(choices)))
-    has_match = rivals.weights @ np.minimum(clusters(shares) - 1, 1) ** 2  # one cluster has none
-    return _MOST_CHANCE * float(has_match * softmax(np.array([0, log_odds]))[0])
+    log_odds = (clusters(shares) - 1) * (explained - np.log(choices))
+    has_match = np.minimum(clusters(shares) - 1, 1) ** 2  # one cluster has none
+    return _MOST_CHANCE * float(rivals.weights @ (has_match * (1 - np.tanh(log_odds / 2)) / 2))
 
 
 def unmatched(rivals: Rivals, target: Floats, chance: float, is_untold: Mask) -> Floats:

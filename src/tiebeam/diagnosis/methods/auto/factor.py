@@ -60,7 +60,7 @@ def find_factors(
         changed, sample = residuals + places, over(unit).take(rows)
         own = replace(mixture, centres=class_means(changed, mixture.nearest))
         seen = softmax(log_looks(own, changed, sample.rows, None))
-        scores = register(own, sample, worth, starts_from(seen, [seen], []))[1]
+        scores = register(own, sample, worth, starts_from(seen))[1]
         scores = scores._replace(likelihood=scores.likelihood - width * np.log(unit))
         return np.array(scores)[:, scores.evidence.argmax()]
 
@@ -78,10 +78,9 @@ def find_factors(
 
 def _peaks(mixture: ClassMixture, sample: Sample, worth: Floats, zero: Floats) -> Floats:
     """The factors under which the unmoved source fits better than under those near them or none."""
-    still, count = Registrations.unmoved(mixture), len(_LOG_FACTORS)
-    parts = still.moves, still.bends, still.shares, still.shapes
-    gains = np.exp(-_LOG_FACTORS)[:, None] * still.gains
-    fit = Registrations(mixture, zero, gains, *(own.repeat(count, axis=0) for own in parts))
+    count = len(_LOG_FACTORS)
+    still = Registrations.unmoved(mixture).take([0] * count)
+    fit = replace(still, pivot=zero, gains=np.exp(-_LOG_FACTORS)[:, None] * still.gains)
     levels = fit_shares(fit, sample, worth).expect(sample)[2] @ worth
     rivals = np.maximum(np.maximum(levels[:-2], levels[2:]), levels[count // 2])
     peaks = 1 + np.flatnonzero((levels[1:-1] > rivals) & (abs(_LOG_FACTORS[1:-1]) > _OWN_GAINS))

@@ -1,8 +1,8 @@
 """Adversarial adaptation that allows for classes the target lacks.
 
-Adversarial networks propose classes for the target's rows. Each proposal, and the target's own
-looks, start a fit of the source's mixture, which learns the class shares and how far to bend. The
-fits are weighed by their evidence. The final networks train on the source as those fits move it,
+Adversarial networks propose classes for the target's rows. Each proposal starts a fit of the
+source's mixture, and so do the rows' own looks, with free class shares. These rivals are weighed by
+their evidence and the looks. The final networks train on the source as those fits move it,
 against an adversary for each class that sees the class as often in the source as in the target.
 """
 
@@ -162,7 +162,8 @@ def _proposals(problem: Problem, weight: float, rng: np.random.Generator) -> Pro
     # Held-out folds soften it where it has learned its few structures by heart.
     unadapted = trained(source, 0, _UNADAPTED, problem.folds)
     return Proposals(
-        [unadapted.ensemble.probabilities(target), *opinions(source, weight)],
+        unadapted.ensemble.probabilities(target),
+        opinions(source, weight),
         opinions(rescaled(source, source, target), _BOLDNESS * weight),
         unadapted.held_out_rows,
         unadapted.held_out_probabilities,

@@ -42,6 +42,10 @@ class Registrations:
         still = np.zeros(width), np.ones((1, width)), np.zeros((1, centres, width)), np.zeros(1)
         return cls(mixture, *still, shares / shares.size, shapes)
 
+    def take(self, rivals: list[int]) -> "Registrations":
+        parts = self.gains, self.moves, self.bends, self.shares, self.shapes
+        return Registrations(self.mixture, self.pivot, *(own[rivals] for own in parts))
+
     @property
     def placed(self) -> Floats:
         """The moved centres (rival, centre, coordinate), from the pivot."""

@@ -1,6 +1,6 @@
 """Rival solutions for the target's classes, from one source, and the evidence for each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +13,9 @@ from tiebeam.diagnosis.methods.auto.mixture import CENTRES_A_CLASS, ClassMixture
 from tiebeam.diagnosis.methods.auto.registration import Registrations, Sample
 from tiebeam.diagnosis.methods.auto.sampling import drawn, placed
 from tiebeam.diagnosis.methods.auto.search import register
-from tiebeam.diagnosis.methods.auto.starts import starts_from, with_exchanges
+from tiebeam.diagnosis.methods.auto.starts import starts_from, with_new_state, with_rematches
 from tiebeam.diagnosis.methods.auto.strays import classified, guesses
-from tiebeam.diagnosis.methods.auto.weights import Scores, decisiveness, with_looks, with_votes
+from tiebeam.diagnosis.methods.auto.weights import Grounds, Scores, decisiveness, weigh
 from tiebeam.diagnosis.methods.plan import Problem
 from tiebeam.parallel.threads import in_threads
 
@@ -25,9 +25,10 @@ _TOLD_A_CLASS = 5  # more known-healthy rows would favour whichever rival finds 
 class Proposals(NamedTuple):
     """Networks' probabilities (target row, class)."""
 
-    plain: list[Floats]  # on the source as it is. The first is calibrated, and has no adversary
-    rescaled: list[Floats]  # on the source with the target's mean and deviation
-    held_out_rows: Integers  # of the source, which the first network didn't learn
+    unadapted: Floats  # calibrated, and without an adversary
+    plain: list[Floats]  # adversarial, on the source as it is
+    rescaled: list[Floats]  # adversarial, on the source with the target's mean and deviation
+    held_out_rows: Integers  # of the source, which the unadapted network didn't learn
     held_out: Floats  # (held-out row, class): its probabilities for them
 
 
@@ -63,40 +64,46 @@ def find_rivals(
     (source, target), count = placed(problem, axes, rng), len(problem.classes)
     known = target.classes
     mixtures = [ClassMixture.fit(source, problem.labels, count, n, rng) for n in CENTRES_A_CLASS]
-    looks = log_looks(mixtures[-1], source, target.rows, proposals.plain[0] if proposals else None)
+    looks = log_looks(mixtures[-1], source, target.rows, proposals.unadapted if proposals else None)
     seen = softmax(looks)
-    proposals = proposals or Proposals([seen], [], known[:0], seen[:0])
+    proposals = proposals or Proposals(seen, [], [], known[:0], seen[:0])
 
     rows, worth, support = drawn(problem, source, target, rng)
     sample = target.take(rows)
-    rescaled = [own[rows] for own in proposals.rescaled]
-    starts = starts_from(seen[rows], [own[rows] for own in proposals.plain], rescaled)
+    proposed = ([own[rows] for own in kind] for kind in (proposals.plain, proposals.rescaled))
+    starts = starts_from(seen[rows], *proposed)
     trial, scores = register(mixtures[0], sample, worth, starts)
-    leader = int(scores.evidence.argmax())
-    starts = with_exchanges(starts, leader, trial.classify(sample)[0][leader])
+    starts = with_rematches(starts, trial, int(scores.evidence.argmax()), sample)
+    (unexplained,) = classified([Registrations.unmoved(own) for own in mixtures], sample)[1]
+    starts = with_new_state(starts, 1 - unexplained)
     fits, each = zip(
         *in_threads(lambda own: register(own, sample, worth, starts), mixtures), strict=True
     )
-    scores = Scores(*np.mean(each, axis=0))
+    scores = Scores(*np.mean(each, axis=0)[:, :-1])
 
     probabilities, strays = classified(fits, target)
-    probabilities += strays[..., None] * (guesses(seen, probabilities) - probabilities)
-    # A fit that keeps an adversary's shares assumes what it does, and neither is the better judge.
-    for rival, own in zip(np.flatnonzero(starts.keeps_shares), proposals.rescaled, strict=True):
+    shares = np.mean([fit.shares for fit in fits], axis=0)
+    probabilities += strays[..., None] * (guesses(seen, shares) - probabilities)
+    # The rescaled networks join their fits. The plain ones echo the looks, and would count twice.
+    is_joined = starts.keeps_shares & starts.is_centred
+    for rival, own in zip(np.flatnonzero(is_joined), proposals.rescaled, strict=True):
         probabilities[rival] += (own - probabilities[rival]) * (known < 0)[:, None] / 2
 
-    likeness = np.einsum("r,rc,jrc->j", (known < 0) / len(known), looks, probabilities)
-    shift = float(np.mean([fit.shifts[0] for fit in fits]))
-    log_odds = decisiveness(scores, support, source.shape[1]) * scores.evidence
-    log_odds += _foresight(fits, sample)
-    weights = with_looks(log_odds, likeness, scores.bend, probabilities[:, rows], support, shift)
-    if rescaled:
-        weights = with_votes(weights, probabilities[:, rows], np.mean(rescaled, axis=0), support)
+    grounds = Grounds(
+        decisiveness(scores, support, source.shape[1]) * scores.evidence,
+        1 - unexplained @ worth / ((sample.classes < 0) @ worth + 1e-9),
+        # Few distinct rows seldom have the source's mix of classes, as the adversaries assume.
+        _foresight(fits, sample) + starts.keeps_shares * np.log(support),
+        np.einsum("r,rc,jrc->j", (known < 0) / len(known), looks, probabilities),
+        np.mean([fit.bends for fit in fits], axis=0),
+        float(np.mean([fit.shifts[0] for fit in fits])),
+    )
+    weights = weigh(grounds, probabilities[:, rows], support)
     unseen = source[proposals.held_out_rows], problem.labels[proposals.held_out_rows]
     fallback = blindness = blindness_of(mixtures, *unseen, proposals.held_out)
     if blindness:
         moved = fits[-1].moved(source, np.full(len(source), weights.argmax()))
-        rest = problem.labels, target.rows, proposals.plain[0], rng.permutation(len(source))
+        rest = problem.labels, target.rows, proposals.unadapted, rng.permutation(len(source))
         stillness, unadapted = without_mixtures(source, moved, *rest)
         fallback *= stillness
         probabilities += fallback * (known < 0)[:, None] * (unadapted - probabilities)
@@ -108,9 +115,13 @@ def find_rivals(
 
 
 def _foresight(fits: tuple[Registrations, ...], sample: Sample) -> Floats:
-    """The log probability (rival,) of the given classes, had the rivals not been told them."""
+    """The log probability (rival,) of the given classes, had the rivals not been told them.
+
+    The rows were picked, so a rival's shares must not foresee them.
+    """
     classes = sample.classes[sample.classes >= 0]
     untold = Sample(sample.rows[sample.classes >= 0], np.full(len(classes), -1))
-    found = np.mean([fit.classify(untold)[0] for fit in fits], axis=0)
+    even = (replace(fit, shares=np.ones(fit.shares.shape)) for fit in fits)
+    found = np.mean([fit.classify(untold)[0] for fit in even], axis=0)
     worth = np.minimum(_TOLD_A_CLASS / np.bincount(classes)[classes], 1)
     return np.asarray(np.log(found[:, np.arange(len(classes)), classes] + 0.01) @ worth)

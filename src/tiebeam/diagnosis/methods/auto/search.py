@@ -31,13 +31,14 @@ def register(
     gain_variances = np.maximum((np.log(fit.gains) ** 2).mean(axis=1), _LOG_GAIN_DEVIATION**2)
     centred, held = sample.rows - fit.pivot, 3 * np.log(starts.classes.mT + 1e-3)
     count, products, blur = worth.sum(), _outer(centred).reshape(len(centred), -1), _FIRST_BLUR
+    heeded = (worth * starts.classes.sum(axis=2))[:, None]
     for turn in range(_ROUNDS):
         belonging, robustness, _ = fit.expect(sample, held * (turn < _HELD_ROUNDS))
-        fit = _with_shares(fit, belonging, sample, worth, starts.keeps_shares)
-        pull = belonging * robustness * worth
+        counted = belonging * heeded
+        fit, pull = _with_shares(fit, counted, sample, starts.keeps_shares), counted * robustness
         totals, sums = pull.sum(axis=2, keepdims=True) + 1e-9, pull @ centred
         squares = (mixture.membership.T @ pull @ products).reshape(fit.shapes.shape)
-        counts = belonging @ worth @ mixture.membership
+        counts = counted.sum(axis=2) @ mixture.membership
         fit, cost = _with_moves(fit, totals, sums, offsets)
         if turn >= _HELD_ROUNDS:
             fit, gain_cost = _with_gains(fit, sums, squares, counts, gain_variances, blur)
@@ -52,7 +53,7 @@ def fit_shares(fit: Registrations, sample: Sample, worth: Floats) -> Registratio
     """The class shares alone, with nothing moved."""
     is_kept = np.zeros(len(fit.shares), bool)
     for _ in range(_HELD_ROUNDS):
-        fit = _with_shares(fit, fit.expect(sample)[0], sample, worth, is_kept)
+        fit = _with_shares(fit, fit.expect(sample)[0] * worth, sample, is_kept)
     return fit
 
 
@@ -81,10 +82,10 @@ def _first_guess(
 
 
 def _with_shares(
-    fit: Registrations, belonging: Floats, sample: Sample, worth: Floats, is_kept: Mask
+    fit: Registrations, counted: Floats, sample: Sample, is_kept: Mask
 ) -> Registrations:
     """From the rows whose class was not given, under Jeffreys's prior."""
-    counts = belonging @ (worth * (sample.classes < 0)) @ fit.mixture.membership + 0.5
+    counts = counted @ (sample.classes < 0) @ fit.mixture.membership + 0.5
     shares = counts / counts.sum(axis=1, keepdims=True)
     return replace(fit, shares=np.where(is_kept[:, None], fit.shares, shares))
 

@@ -23,11 +23,11 @@ def classified(fits: Sequence[Registrations], sample: Sample) -> tuple[Floats, F
     return np.hstack(classes), np.hstack(strayed)
 
 
-def guesses(looks: Floats, probabilities: Floats) -> Floats:
+def guesses(looks: Floats, shares: Floats) -> Floats:
     """(rival, row, class), were each row a stray: half unknown, and half what it looks like.
 
-    Many rows have shown where a common class lies, so a stray is likelier of another. Left to the
-    fits, the commonest class would take the few rows that matter most.
+    Many rows have shown where a common class lies, so a stray is likelier of one with a small
+    share (rival, class). Left to the fits, the commonest would take the few rows that matter most.
     """
-    odds = looks * (1 + 1 / len(looks) - probabilities.mean(axis=1, keepdims=True))
+    odds = looks / shares[:, None]
     return np.asarray((odds / odds.sum(axis=2, keepdims=True) + 1 / looks.shape[1]) / 2)
