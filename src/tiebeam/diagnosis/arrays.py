@@ -14,6 +14,10 @@ Mask = NDArray[np.bool_]
 _BLOCK_VALUES = 2**21
 
 
+def logistic(log_odds: Floats | float) -> Floats:
+    return np.asarray((1 + np.tanh(log_odds / 2)) / 2)
+
+
 def softmax(logits: Floats) -> Floats:
     """Probabilities along the last axis."""
     # NumPy reduces a short last axis slowly, so that axis goes first.

@@ -190,7 +190,7 @@ def test_auto_refuses_a_shift_that_would_heal_one_damaged_facade():
     classifier = DamageClassifier(**QUICK).fit(load_case_study("panel"), X_target=target)
     with pytest.warns(TiebeamWarning):
         assert (classifier.predict(target) != "undamaged").all()
-    assert classifier.model_.account.cautions == (reasons.FEW_HEALTHY,)
+    assert classifier.model_.account.cautions == (reasons.FEW_HEALTHY, reasons.IN_DISPUTE)
 
 
 def test_auto_does_not_give_a_few_stray_rows_to_the_commonest_class():

@@ -67,6 +67,18 @@ def test_many_rows_that_might_be_the_next_grade_leave_the_others_true_grade_like
     assert (probabilities[np.arange(len(truth)), truth] > 0.1).mean() > 0.9
 
 
+@pytest.mark.parametrize("offset", [-1, 1])
+@pytest.mark.parametrize("counts", [[75, 75, 75, 75], [45, 255]])
+def test_an_offset_of_one_grade_is_not_taken_for_a_new_state(counts, offset):
+    rng, labels = np.random.default_rng(0), np.arange(800) % len(counts)
+    truth, damage = np.repeat(range(len(counts)), counts), 5 / np.sqrt(8) * rng.choice([-1, 1], 8)
+    source, target = (
+        stages[:, None] * damage + 1.4 ** own[:, None] * rng.normal(size=(len(own), 8))
+        for own, stages in ((labels, labels), (truth, truth + offset))
+    )
+    assert DamageClassifier(**QUICK).fit(source, labels, X_target=target).score(target, truth) > 0.8
+
+
 def test_a_stray_is_of_the_class_that_is_not_found_unless_it_looks_far_more_like_another():
     looks, shares = np.array([[0.1, 0.8, 0.1], [0, 0.999, 0.001]]), np.array([[0.5, 0.49, 0.01]])
     (found,) = guesses(looks, shares)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tiebeam.diagnosis.arrays import Floats, Mask, class_means
+from tiebeam.diagnosis.arrays import Floats, Mask, class_means, logistic
 from tiebeam.diagnosis.methods.auto.registration import Registrations, Sample
 from tiebeam.diagnosis.methods.auto.rivals import Rivals
 from tiebeam.diagnosis.methods.auto.strays import classified
@@ -23,7 +23,9 @@ def chance_of(rivals: Rivals, source: Floats, is_untold: Mask) -> float:
     # the source explains of each further cluster's place must outweigh the choice of its class.
     log_odds = (clusters(shares) - 1) * (explained - np.log(choices))
     has_match = np.minimum(clusters(shares) - 1, 1) ** 2  # one cluster has none
-    return _MOST_CHANCE * float(rivals.weights @ (has_match * (1 - np.tanh(log_odds / 2)) / 2))
+    chances = has_match * logistic(-log_odds)
+    # The last rival, with the new state, doesn't match the clusters at all.
+    return _MOST_CHANCE * float(np.average(chances[:-1], weights=rivals.weights[:-1] + 1e-12))
 
 
 def unmatched(rivals: Rivals, target: Floats, chance: float, is_untold: Mask) -> Floats:

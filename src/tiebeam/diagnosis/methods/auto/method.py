@@ -154,17 +154,14 @@ def _proposals(problem: Problem, weight: float, rng: np.random.Generator) -> Pro
         own, plan = replace(problem, folds=folds, settings=settings), Account("none", weight)
         return train_ensemble(own, Plan(plan, source), rng, "Proposing solutions")
 
-    def opinions(source: Floats, weight: float) -> list[Floats]:
-        found = trained(source, weight, problem.settings.members, np.full(len(source), -1)).ensemble
-        return [replace(found, members=(own,)).probabilities(target) for own in found.members]
-
     source, target = problem.source, problem.all_target
     # Held-out folds soften it where it has learned its few structures by heart.
-    unadapted = trained(source, 0, _UNADAPTED, problem.folds)
+    plain = trained(source, 0, _UNADAPTED, problem.folds)
+    scaled, no_folds = rescaled(source, source, target), np.full(len(source), -1)
+    bold = trained(scaled, _BOLDNESS * weight, problem.settings.members, no_folds).ensemble
     return Proposals(
-        unadapted.ensemble.probabilities(target),
-        opinions(source, weight),
-        opinions(rescaled(source, source, target), _BOLDNESS * weight),
-        unadapted.held_out_rows,
-        unadapted.held_out_probabilities,
+        plain.ensemble.probabilities(target),
+        [replace(bold, members=(own,)).probabilities(target) for own in bold.members],
+        plain.held_out_rows,
+        plain.held_out_probabilities,
     )

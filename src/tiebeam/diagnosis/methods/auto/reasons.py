@@ -30,6 +30,11 @@ BY_CHANCE = (
     "it, so whole classes may be exchanged. Check that the sensors correspond. If you have a few "
     "readings with labels, give them to a new fit."
 )
+IN_DISPUTE = (
+    "Rival solutions disagree on many rows, so go by their plausible classes. An offset along the "
+    "damage, or damage beyond the source's worst, can do this. If you have readings known to be "
+    "healthy, or a few with labels, give them to a new fit."
+)
 _BENT, _FAR = 0.15, 2.0  # deviations of the source
 _ABSENT, _DOUBT = 0.02, 1 / 3
 
@@ -76,6 +81,7 @@ def account(problem: Problem, found: Findings, weight: float) -> Account:
         FAR_FROM_SOURCE: is_far,
         FEW_HEALTHY: has_few and not is_far,
         BY_CHANCE: is_guess,
+        IN_DISPUTE: agreement < 1 - _DOUBT and not (is_far or is_guess),
         ODD_SHAPES: best.blindness > 1 / 2,
         **of_factors,
     }

@@ -15,7 +15,7 @@ from tiebeam.diagnosis.methods.auto.sampling import drawn, placed
 from tiebeam.diagnosis.methods.auto.search import register
 from tiebeam.diagnosis.methods.auto.starts import starts_from, with_new_state, with_rematches
 from tiebeam.diagnosis.methods.auto.strays import classified, guesses
-from tiebeam.diagnosis.methods.auto.weights import Grounds, Scores, decisiveness, weigh
+from tiebeam.diagnosis.methods.auto.weights import Scores, decisiveness, new_state_weight, weigh
 from tiebeam.diagnosis.methods.plan import Problem
 from tiebeam.parallel.threads import in_threads
 
@@ -26,8 +26,7 @@ class Proposals(NamedTuple):
     """Networks' probabilities (target row, class)."""
 
     unadapted: Floats  # calibrated, and without an adversary
-    plain: list[Floats]  # adversarial, on the source as it is
-    rescaled: list[Floats]  # adversarial, on the source with the target's mean and deviation
+    adversarial: list[Floats]  # on the source with the target's mean and deviation
     held_out_rows: Integers  # of the source, which the unadapted network didn't learn
     held_out: Floats  # (held-out row, class): its probabilities for them
 
@@ -66,12 +65,11 @@ def find_rivals(
     mixtures = [ClassMixture.fit(source, problem.labels, count, n, rng) for n in CENTRES_A_CLASS]
     looks = log_looks(mixtures[-1], source, target.rows, proposals.unadapted if proposals else None)
     seen = softmax(looks)
-    proposals = proposals or Proposals(seen, [], [], known[:0], seen[:0])
+    proposals = proposals or Proposals(seen, [], known[:0], seen[:0])
 
     rows, worth, support = drawn(problem, source, target, rng)
     sample = target.take(rows)
-    proposed = ([own[rows] for own in kind] for kind in (proposals.plain, proposals.rescaled))
-    starts = starts_from(seen[rows], *proposed)
+    starts = starts_from(seen[rows], [own[rows] for own in proposals.adversarial])
     trial, scores = register(mixtures[0], sample, worth, starts)
     starts = with_rematches(starts, trial, int(scores.evidence.argmax()), sample)
     (unexplained,) = classified([Registrations.unmoved(own) for own in mixtures], sample)[1]
@@ -79,26 +77,30 @@ def find_rivals(
     fits, each = zip(
         *in_threads(lambda own: register(own, sample, worth, starts), mixtures), strict=True
     )
-    scores = Scores(*np.mean(each, axis=0)[:, :-1])
 
     probabilities, strays = classified(fits, target)
     shares = np.mean([fit.shares for fit in fits], axis=0)
     probabilities += strays[..., None] * (guesses(seen, shares) - probabilities)
-    # The rescaled networks join their fits. The plain ones echo the looks, and would count twice.
-    is_joined = starts.keeps_shares & starts.is_centred
-    for rival, own in zip(np.flatnonzero(is_joined), proposals.rescaled, strict=True):
+    # A fit that keeps an adversary's shares assumes what it does, and neither is the better judge.
+    for rival, own in zip(np.flatnonzero(starts.keeps_shares), proposals.adversarial, strict=True):
         probabilities[rival] += (own - probabilities[rival]) * (known < 0)[:, None] / 2
 
-    grounds = Grounds(
-        decisiveness(scores, support, source.shape[1]) * scores.evidence,
-        1 - unexplained @ worth / ((sample.classes < 0) @ worth + 1e-9),
-        # Few distinct rows seldom have the source's mix of classes, as the adversaries assume.
-        _foresight(fits, sample) + starts.keeps_shares * np.log(support),
-        np.einsum("r,rc,jrc->j", (known < 0) / len(known), looks, probabilities),
-        np.mean([fit.bends for fit in fits], axis=0),
+    # The last rival, with the new state, leaves rows unexplained, so its likelihood is no measure.
+    means = np.mean(each, axis=0)
+    scores, last = Scores(*means[:, :-1]), Scores(*means[:, -1])
+    rate = decisiveness(scores, support, source.shape[1])
+    # Few distinct rows seldom have the source's mix of classes, as the adversaries assume.
+    priors = (_foresight(fits, sample) + starts.keeps_shares * np.log(support))[:-1]
+    likeness = np.einsum("r,rc,jrc->j", (known < 0) / len(known), looks, probabilities[:-1])
+    shift, log_odds = (
         float(np.mean([fit.shifts[0] for fit in fits])),
+        rate * scores.evidence + priors,
     )
-    weights = weigh(grounds, probabilities[:, rows], support)
+    weights = weigh(log_odds, likeness, scores.bend, probabilities[:-1, rows], support, shift)
+    saved = rate * (scores.strain[scores.evidence.argmax()] - last.strain)
+    new = new_state_weight(saved, 1 - unexplained @ worth / ((sample.classes < 0) @ worth + 1e-9))
+    weights = np.append((1 - new) * weights, new)
+
     unseen = source[proposals.held_out_rows], problem.labels[proposals.held_out_rows]
     fallback = blindness = blindness_of(mixtures, *unseen, proposals.held_out)
     if blindness:

@@ -13,7 +13,8 @@ from tiebeam.diagnosis.methods.auto.registration import Registrations, Sample
 
 _RIGID, _BENT = 0.1, 0.45
 _UNSCALED, _MAGNIFIED, _RESCALED = (1, 1), (1, np.inf), (0, np.inf)
-_MOST_TRIED, _SINGLE_SHARE = 4, 0.85  # classes for the most rows
+_MOST_TRIED = 4  # classes that are tried as the commonest, the best fit's own among them
+_SINGLE_SHARE = 0.85
 _MOST_EXCHANGED, _COMMON_SHARE = 5, 0.05
 
 
@@ -27,9 +28,7 @@ class Starts(NamedTuple):
     keeps_shares: Mask  # as the adversaries' do. The others learn them
 
 
-def starts_from(
-    looks: Floats, plain: Sequence[Floats] = (), rescaled: Sequence[Floats] = ()
-) -> Starts:
+def starts_from(looks: Floats, proposed: Sequence[Floats] = ()) -> Starts:
     """The first is as the rows look. An offset may belie that, so likely classes get their own."""
     count = looks.shape[1]
     even, likeliest = np.full(looks.shape, 1 / count), np.argsort(-looks.mean(axis=0))
@@ -42,8 +41,7 @@ def starts_from(
         (even, _BENT, True, _RESCALED, False),
         # Or a louder one with few damaged rows would pass for the next grade.
         (looks, _RIGID, True, _RESCALED, False),
-        *((own, _BENT, False, _UNSCALED, True) for own in plain),
-        *((own, _BENT, True, _RESCALED, True) for own in rescaled),
+        *((own, _BENT, True, _RESCALED, True) for own in proposed),
     ]
     return Starts(*map(np.array, zip(*starts, strict=True)))
 

@@ -4,15 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tiebeam.diagnosis.arrays import Floats, softmax
+from tiebeam.diagnosis.arrays import Floats, logistic, softmax
 
 _CAUTION = 1.6  # on the cost of moving: a mixture is never right, and a bend hides that
-_TOLERANCE, _STRAIN_TOLERANCE = 0.009, 0.35  # nats a row, and for each of a coordinate's strain
+_TOLERANCE, _STRAIN_TOLERANCE = 0.012, 0.45  # nats a row, and for each of a coordinate's strain
 _LOOKS_WORTH = 1.25  # in rows, for a whole target without a shift
 _EVIDENCE_GROWTH, _LOOKS_GROWTH = 0.8, 0.25  # powers of the support
 _SMALL_SHIFT = 0.5  # a mean square, in the source's variances
-_TAIL = 2.5  # the log odds beyond which the evidence grows only slowly against the looks
-_COINCIDENCE = 3  # the power of the share of rows that lie on the unmoved source
+_NEW_STATE_LOG_ODDS = -6.0  # that the target has a state which the source lacks
 _SAME_SOLUTION = 0.1  # the share of the probability in which two rivals differ
 
 
@@ -48,39 +47,37 @@ def clusters(shares: Floats) -> Floats:
     return np.asarray(np.exp(-(shares * np.log(shares + 1e-12)).sum(axis=1)))
 
 
-class Grounds(NamedTuple):
-    """What speaks for each rival. The first is as the rows look, and the last has a new state."""
+def weigh(
+    log_odds: Floats,
+    likeness: Floats,
+    bends: Floats,
+    probabilities: Floats,
+    support: float,
+    shift: float,
+) -> Floats:
+    """Weights, from the evidence's `log_odds` and the `likeness` of the rows to a rival's classes.
 
-    evidence: Floats  # log odds. The last has none, as it leaves rows unexplained
-    explained: float  # the share of the rows that the last does explain
-    priors: Floats  # log odds, from all but the unlabelled rows
-    likeness: Floats  # of the rows' looks to its classes, in nats a row
-    bends: Floats
-    shift: float  # the first's mean square move
-
-
-def weigh(found: Grounds, probabilities: Floats, support: float) -> Floats:
-    """Weights, from the evidence and the looks. However clear, either may be misled.
-
-    The shift that the rows need to be what they look like blurs the looks. As surely as many rows
-    show it, it may lie along the damage and mislead the looks of all rows alike. That excuses no
-    bend, which moves each cluster by itself and so takes a coincidence for each.
-
-    A new state misleads the evidence. Its rival stands level with the best if most rows lie on the
-    unmoved source, which would be a coincidence if they had moved.
+    `shift` is the mean square move that the rows need to be what they look like. It blurs the
+    looks. And as surely as many rows show it, it may lie along the damage and mislead the looks of
+    all rows alike, however clear they are. That excuses no bend, which moves each cluster by itself
+    and so takes a coincidence for each.
     """
-    size, behind = found.shift / _SMALL_SHIFT, found.evidence.max() - found.evidence
-    worth = _LOOKS_WORTH * support**_LOOKS_GROWTH / (1 + size)
-    looks = worth * (found.likeness - found.likeness.max())
-    base = found.priors + looks * (clusters(probabilities.mean(axis=1)) - 1) * found.bends
-    tamed = np.append(
-        -_TAIL * np.log1p(behind / _TAIL), _COINCIDENCE * np.log(found.explained + 1e-9)
-    )
-    weights = softmax(base + np.array([looks + tamed, np.append(-behind, -np.inf)]))
-    # A solution counts once, however many starts led to it.
-    weights *= weights / (weights @ _sameness(probabilities))
-    weights /= weights.sum(axis=1, keepdims=True)
-    return np.asarray(np.average(weights, axis=0, weights=[1, support * size]))
+    size = shift / _SMALL_SHIFT
+    looks = _LOOKS_WORTH * support**_LOOKS_GROWTH / (1 + size) * (likeness - likeness.max())
+    misled = log_odds + looks * (clusters(probabilities.mean(axis=1)) - 1) * bends
+    both = softmax(np.array([misled + looks, misled]))
+    both *= both / (both @ _sameness(probabilities))  # a solution counts once, however often found
+    both /= both.sum(axis=1, keepdims=True)
+    return np.asarray(np.average(both, axis=0, weights=[1, support * size]))
+
+
+def new_state_weight(saved: float, explained: float) -> float:
+    """Of the rival that explains only a share of the rows, and leaves the others to a new state.
+
+    `saved` is how much less strain it takes than the best of the others, in log odds. The looks
+    have no say, as a shift by one grade would fake them.
+    """
+    return explained * float(logistic(saved + _NEW_STATE_LOG_ODDS))
 
 
 def _sameness(probabilities: Floats) -> Floats:
