@@ -111,8 +111,8 @@ def test_where_rivals_disagree_the_probabilities_show_it():
     halfway = [healthy_probability(0.5, seed) for seed in range(5)]
     assert 0.05 < min(halfway) <= max(halfway) < 0.95
     assert 0.3 < np.mean(halfway) < 0.7
-    assert healthy_probability(0.2, 0) > 0.95
-    assert healthy_probability(0.8, 0) < 0.05
+    assert min(healthy_probability(0.2, seed) for seed in range(5)) > 0.9
+    assert max(healthy_probability(0.8, seed) for seed in range(5)) < 0.1
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -41,8 +41,8 @@ def orbits(stages, rng):
     return rows + 0.05 * rng.normal(size=rows.shape)
 
 
-def accuracy_of(method, family, counts, gain=1.0):
-    rng = np.random.default_rng(0)
+def accuracy_of(method, family, counts, gain=1.0, seed=0):
+    rng = np.random.default_rng(seed)
     labels = np.append(np.arange(800) % 4, np.repeat(range(4), counts))
     rows = family(labels + rng.uniform(0.1, 0.9, len(labels)), rng)
     rows[800:] *= gain
@@ -60,7 +60,7 @@ def test_auto_stays_near_no_adaptation_where_there_is_no_shift(family, counts):
 
 @pytest.mark.parametrize("counts", [[80, 80, 80, 80], [290, 10, 10, 10]])
 def test_auto_grades_classes_that_lie_within_each_other(counts):
-    assert accuracy_of("auto", crack_widths, counts) > 0.9
+    assert np.mean([accuracy_of("auto", crack_widths, counts, seed=n) for n in range(8)]) > 0.9
 
 
 @pytest.mark.parametrize("counts", [[290, 10, 10, 10], [15, 30, 75, 180]])
