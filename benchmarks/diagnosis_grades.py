@@ -44,13 +44,9 @@ def graded_task(kind, seed):
 def summary(kind, method, seeds):
     tasks = {seed: graded_task(kind, seed) for seed in seeds}
     found = [scores(fit(t, t.target, method, seed), t.target) for seed, t in tasks.items()]
-    # The first class is the healthy one.
-    hidden = [own.confusion[1:, 0].sum() / own.confusion[1:].sum() for own in found]
-    accuracy, misled = (
-        np.mean([own.accuracy for own in found]),
-        [own.held < MISLED for own in found],
-    )
-    return f"{accuracy:.3f}", f"{np.mean(hidden):.1%}", f"{sum(misled)} of {len(seeds)}"
+    accuracy, missed = np.mean([(own.accuracy, own.missed_damage) for own in found], axis=0)
+    misled = sum(own.held < MISLED for own in found)
+    return f"{accuracy:.3f}", f"{missed:.1%}", f"{misled} of {len(seeds)}"
 
 
 def main():

@@ -9,6 +9,7 @@ from tiebeam.diagnosis.arrays import (
     Floats,
     Integers,
     blocks,
+    logistic,
     nearest_gaps,
     softmax,
     squared_distances,
@@ -84,9 +85,9 @@ def without_mixtures(
         return max((fitted(squares, blur) for blur in blurs), key=lambda cover: cover.level)
 
     still, bent, own = best(target, source), best(target, moved), best(source[others], source)
-    stillness = max(softmax(np.array([still.level, bent.level]) / _TOLERANCE)[0], _LEAST_STILLNESS)
+    stillness = max(float(logistic((still.level - bent.level) / _TOLERANCE)), _LEAST_STILLNESS)
     parts = blocks(len(target), len(rows))
     squares = (squared_distances(target[part], source[rows]) for part in parts)
     logs = np.vstack([log_densities(block, still.blur) for block in squares])
     blurred = softmax(logs + np.log(still.shares))
-    return float(stillness), blurred + min(own.blur / still.blur, 1) * (network - blurred)
+    return stillness, blurred + min(own.blur / still.blur, 1) * (network - blurred)
