@@ -2,6 +2,7 @@
 
 from tiebeam.diagnosis.faults.failed_readings import DeadSensor, SensorCheck
 from tiebeam.diagnosis.faults.familiar_rows import FamiliarRows
+from tiebeam.diagnosis.faults.new_states import NewStates
 from tiebeam.diagnosis.faults.row_classifier import DamageExamples
 from tiebeam.diagnosis.inputs.classes import Classes
 from tiebeam.diagnosis.inputs.conditions import EnvironmentEffect
@@ -106,6 +107,7 @@ _FAMILIAR = Record(
     factors=Array("sensor", None),
     limit=NUMBER,
 )
+_NEW_STATES = Record(NewStates, directions=Array("new state", "sensor"), edges=Array("new state"))
 _ENSEMBLE = Record(
     Ensemble,
     projection=Maybe(Array("sensor", "network input")),
@@ -132,6 +134,7 @@ _ROWS = Record(
     scale=Array("sensor"),
     condition_effect=Part(Maybe(_CONDITION_EFFECT), attribute="effect"),
     familiar=_FAMILIAR,
+    new_states=Part(Maybe(_NEW_STATES), if_absent=None),
     reference_row=Array("sensor"),
     ensemble=_ENSEMBLE,
     damage_examples=_DAMAGE_EXAMPLES,

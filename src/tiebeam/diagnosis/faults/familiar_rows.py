@@ -63,16 +63,10 @@ class FamiliarRows:
             residuals.append(rows - centres[-1][nearest])
             held_out.append(held if len(held) else rows)
         scatter = np.vstack(residuals)
-        spread, factors = _low_rank_covariance(scatter[at_most(_MOST_ROWS, len(scatter), rng)])
+        spread, factors = low_rank_covariance(scatter[at_most(_MOST_ROWS, len(scatter), rng)])
         model = cls(np.vstack(centres), np.log(np.concatenate(weights)), spread, factors)
         distances = model.judge(np.vstack(held_out)).novelty
         return replace(model, limit=_MARGIN * max(1.0, float(np.quantile(distances, 0.99))))
-
-    def vouched_by(self, rows: Floats, is_exempt: Mask) -> "FamiliarRows":
-        """Without the centres that lie far from all of these complete rows, unless exempt."""
-        others = replace(self, centres=rows, log_weights=np.zeros(len(rows)))
-        is_kept = is_exempt | (others.judge(self.centres).novelty <= 1 / _MARGIN)
-        return replace(self, centres=self.centres[is_kept], log_weights=self.log_weights[is_kept])
 
     def judge(self, rows: Floats, blame: bool = False) -> Judged:
         """Each row needs a working sensor. With `blame`, unfamiliar rows get a culprit."""
@@ -130,7 +124,7 @@ def fill_gaps(rows: Floats, rng: np.random.Generator) -> Floats:
     return filled
 
 
-def _low_rank_covariance(residuals: Floats) -> tuple[Floats, Floats]:
+def low_rank_covariance(residuals: Floats) -> tuple[Floats, Floats]:
     """Probabilistic PCA (Tipping and Bishop 1999) of the residuals' correlations."""
     count, width = residuals.shape
     spread = np.hypot(np.sqrt((residuals**2).mean(axis=0)), _LEAST_SPREAD)

@@ -50,10 +50,12 @@ def classify(
                 novelty, UNFAMILIAR * model.effect.is_far_outside(conditions[rows])
             )
         chances, gaps = model.ensemble.probabilities(readings), found.faults[rows] != 0
-        hidden, is_doubted = (
-            np.zeros(chances.shape),
-            gaps.any(axis=1) & (chances.argmax(axis=1) == 0),
-        )
+        looks_healthy, hidden = chances.argmax(axis=1) == 0, np.zeros(chances.shape)
+        if model.new_states is not None:
+            is_new = looks_healthy & model.new_states.contain(readings)
+            chances[is_new] = (chances[is_new] + 1 / len(model.classes)) / 2  # half unknown
+            novelty = np.maximum(novelty, UNFAMILIAR * is_new)
+        is_doubted = gaps.any(axis=1) & looks_healthy
         hidden[is_doubted] = judge.hidden(gaps[is_doubted])
         found.is_blind[rows] = hidden.max(axis=1) > BLIND
         found.probabilities[rows] = _softened(with_doubt(chances, hidden), novelty)

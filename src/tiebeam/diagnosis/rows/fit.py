@@ -6,6 +6,7 @@ import numpy as np
 
 from tiebeam.diagnosis.arrays import Floats, Mask, at_most, principal_axes
 from tiebeam.diagnosis.faults.familiar_rows import NO_WEIGHT, FamiliarRows
+from tiebeam.diagnosis.faults.new_states import NewStates, find_new_states
 from tiebeam.diagnosis.faults.row_classifier import DamageExamples
 from tiebeam.diagnosis.inputs.classes import Classes
 from tiebeam.diagnosis.inputs.condition_removal import remove_environment
@@ -55,19 +56,23 @@ def fit_rows(sources: Sources, structure: Structure, settings: Settings) -> RowM
     trained = train_ensemble(problem, plan, training_rng)
     counts = len(source), len(structure.target or ()), len(structure.healthy or ())
     record = _record(problem, plan, trained, counts, rng)
-    account = replace(plan.account, cautions=plan.account.cautions + _too_weak(record, classes))
+    verdicts = trained.ensemble.probabilities(problem.target).argmax(axis=1)
+    looks_healthy = (verdicts == 0) & classes.has_healthy
+    new_states, unvouched = _new_states(problem, looks_healthy, rng)
+    cautions = plan.account.cautions + _too_weak(record, classes) + unvouched
     return RowModel(
         classes=classes,
         sensors=data.sensors,
         environment=data.environment,
         left_out=data.left_out,
-        account=account,
+        account=replace(plan.account, cautions=cautions),
         training=record,
         check=data.check,
         centre=data.centre,
         scale=data.scale,
         effect=effect,
-        familiar=_familiar(problem, plan, trained.ensemble, rng),
+        familiar=_familiar(problem, plan, looks_healthy, rng),
+        new_states=new_states,
         reference_row=_reference_row(problem, plan),
         ensemble=trained.ensemble,
         damage_examples=_damage_examples(problem, plan, trained.ensemble, rng),
@@ -86,29 +91,37 @@ def _too_weak(record: TrainingRecord, classes: Classes) -> tuple[str, ...]:
     )
 
 
+def _new_states(
+    problem: Problem, looks_healthy: Mask, rng: np.random.Generator
+) -> tuple[NewStates | None, tuple[str, ...]]:
+    """With their caution. A fit can stretch the healthy class over them, but not the record."""
+    if not len(problem.healthy):
+        return None, ()
+    rows, source = problem.target[looks_healthy], problem.source[problem.labels == 0]
+    inspected = problem.labelled[problem.inspected == 0]
+    states = find_new_states(rows, problem.healthy, source, inspected, rng)
+    if not (count := states.contain(rows).sum()):
+        return None, ()
+    return states, (
+        f"{count:,} of the target's {len(problem.target):,} rows look healthy, but are of a state "
+        "that the known-healthy rows never showed. Such rows are marked unfamiliar. It may be "
+        "damage of a kind that the source lacks, or a season, load or drift that they missed.",
+    )
+
+
 def _familiar(
-    problem: Problem, plan: Plan, ensemble: Ensemble, rng: np.random.Generator
+    problem: Problem, plan: Plan, looks_healthy: Mask, rng: np.random.Generator
 ) -> FamiliarRows:
-    """A state that nothing explains may be damage of a new kind, however healthy it looks."""
-
-    def is_called_healthy(rows: Floats) -> Mask:
-        verdicts = ensemble.probabilities(rows).argmax(axis=1)
-        return np.asarray((verdicts == 0) & problem.classes.has_healthy)
-
+    """A row that nothing explains may be damage of a new kind, however healthy it looks."""
     target = problem.all_target
     if plan.strays is not None:
-        target = np.delete(target, plan.strays[is_called_healthy(target[plan.strays])], axis=0)
+        target = np.delete(target, plan.strays[looks_healthy[plan.strays]], axis=0)
     # Gaps are filled mostly after the target's own rows, so that a dead sensor on a healthy
     # structure doesn't borrow the source's damage.
     tables = [(plan.moved, 0.1), (target, 0.9)]
     if plan.moved is not problem.source:
         tables.append((problem.source, NO_WEIGHT))
-    found = FamiliarRows.fit([table for table in tables if len(table[0])], rng)
-    if not len(problem.healthy):
-        return found
-    # A bend can stretch the healthy class over a new state, but not the healthy record.
-    known = np.vstack([problem.source, plan.moved, problem.healthy, problem.labelled])
-    return found.vouched_by(known, ~is_called_healthy(found.centres))
+    return FamiliarRows.fit([table for table in tables if len(table[0])], rng)
 
 
 def _damage_examples(

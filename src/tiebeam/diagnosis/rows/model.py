@@ -10,6 +10,7 @@ from tiebeam.diagnosis.faults.failed_readings import (
     describe_dead,
 )
 from tiebeam.diagnosis.faults.familiar_rows import FamiliarRows
+from tiebeam.diagnosis.faults.new_states import NewStates
 from tiebeam.diagnosis.faults.row_classifier import DamageExamples, RowClassifier
 from tiebeam.diagnosis.inputs.classes import Classes
 from tiebeam.diagnosis.inputs.conditions import EnvironmentEffect
@@ -32,6 +33,7 @@ class RowModel:
     scale: Floats  # (sensor,): the source's deviation
     effect: EnvironmentEffect | None
     familiar: FamiliarRows
+    new_states: NewStates | None
     reference_row: Floats  # (sensor,): the reading that verdicts are explained against
     ensemble: Ensemble
     damage_examples: DamageExamples

@@ -1,0 +1,87 @@
+"""States of a fitted target that look healthy, but that its healthy record never showed.
+
+Among many sensors, one row that lies a few deviations out is noise. Many rows out on the same side
+are a state, and may be damage of a kind that the source lacks.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tiebeam.diagnosis.arrays import Floats, Mask, at_most, logistic
+from tiebeam.diagnosis.faults.familiar_rows import low_rank_covariance
+
+_NEAR, _FAR = 2.5, 3.25  # in deviations of the healthy rows
+_RARE_SHARE, _RARE_DEVIATIONS = 0.002, 3.0  # that share of healthy rows counts as that far out
+_FEWEST_ROWS, _LEAST_SHARE = 2, 0.01
+_MOST_ROWS, _STARTS, _ROUNDS = 2000, 24, 2
+
+
+@dataclass(frozen=True, eq=False)
+class NewStates:
+    """Each is all that lies beyond a plane."""
+
+    directions: Floats  # (state, sensor)
+    edges: Floats  # (state,)
+
+    def contain(self, rows: Floats) -> Mask:
+        return np.asarray((rows @ self.directions.T > self.edges).any(axis=1))
+
+
+def find_new_states(
+    rows: Floats, record: Floats, source: Floats, inspected: Floats, rng: np.random.Generator
+) -> NewStates:
+    """Among the target's `rows`. The other tables are known to be healthy.
+
+    The source's rows show how far loads that the record lacks may move a healthy structure.
+    """
+    tables = rows[at_most(_MOST_ROWS, len(rows), rng)], record, source
+    if min(map(len, tables)) < 2:
+        return NewStates(rows[:0], np.empty(0))
+    parts = (np.array_split(rng.permutation(own), 2) for own in tables)
+    halves = [_Half.of(a, b, c, inspected) for a, b, c in zip(*parts, strict=True)]
+    # Among many sensors, some rows always lie out on some side. So other rows must confirm it.
+    found = (_confirmed(own.outward(other, rng), other) for own, other in (halves, halves[::-1]))
+    return NewStates(*map(np.concatenate, zip(*found, strict=True)))
+
+
+class _Half(NamedTuple):
+    centre: Floats  # of the record
+    rows: Floats  # from there, as are the next
+    healthy: tuple[Floats, ...]
+
+    @classmethod
+    def of(cls, rows: Floats, record: Floats, source: Floats, inspected: Floats) -> "_Half":
+        centre, doubt = record.mean(axis=0), np.sqrt(1 + 1 / len(record))  # of a short one's centre
+        healthy = record - centre, doubt * (source - source.mean(axis=0)), inspected - centre
+        return cls(centre, rows - centre, tuple(own for own in healthy if len(own)))
+
+    def in_deviations(self, directions: Floats) -> Floats:
+        """Of the widest table. A rare state of a long record, such as a frost, widens it."""
+        each = [own @ directions.T for own in self.healthy]
+        usual = [np.sqrt((own**2).mean(axis=0)) for own in each]
+        rare = [np.quantile(own, 1 - _RARE_SHARE, axis=0) / _RARE_DEVIATIONS for own in each]
+        return np.asarray(directions / np.max(usual + rare, axis=0, initial=1e-12)[:, None])
+
+    def outward(self, other: "_Half", rng: np.random.Generator) -> Floats:
+        """Directions to the outermost rows, each turned to the mean of all that lie that way."""
+        known = np.vstack(self.healthy[:2])
+        spread, factors = low_rank_covariance(known[at_most(_MOST_ROWS, len(known), rng)])
+        inner, scaled = np.eye(factors.shape[1]) + factors.T @ factors, self.rows / spread
+        pulls = (scaled - scaled @ factors @ np.linalg.solve(inner, factors.T)) / spread
+        directions = pulls[np.argsort(-(self.rows * pulls).sum(axis=1))[:_STARTS]]
+        for _ in range(_ROUNDS):
+            distances = other.in_deviations(directions) @ self.rows.T
+            directions = logistic(3 * (distances - _NEAR)) @ pulls
+        return directions
+
+
+def _confirmed(directions: Floats, half: _Half) -> tuple[Floats, Floats]:
+    """Those in which more rows lie far out than nearly so, unlike in a tail, and their edges."""
+    directions = half.in_deviations(directions)
+    distances = directions @ half.rows.T
+    far, out = (distances > _FAR).sum(axis=1), (distances > _NEAR).sum(axis=1)
+    is_state = far - (out - far) > _FEWEST_ROWS + _LEAST_SHARE * len(half.rows)
+    halfway = [np.median(own[own > _NEAR]) / 2 for own in distances[is_state]]
+    return directions[is_state], directions[is_state] @ half.centre + np.clip(halfway, _NEAR, _FAR)
