@@ -53,7 +53,7 @@ def main():
     options = arguments.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.seeds)
     means = {own: np.mean([noticed(own, seed) for seed in seeds], axis=0) for own in DISTANCES}
-    rows = (["none" if not own else own, *(f"{n:.1%}" for n in means[own])] for own in means)
+    rows = ([own or "none", *(f"{n:.1%}" for n in means[own])] for own in means)
     headings = ["New, `auto`", "Healthy, `auto`", "New, novelty index", "Healthy, novelty index"]
     print_table("Rows that are unfamiliar or called damaged", ["Deviations", *headings], rows)
 

@@ -20,7 +20,8 @@ def healthy_rows(count, width, rng):
 
 def flagged(target, record, rng, inspected=None):
     source, inspected = healthy_rows(200, target.shape[1], rng) + 7, inspected or []
-    return find_new_states(target, record, source, target[inspected], rng).contain(target)
+    states = find_new_states(target, record, source, target[inspected], rng)
+    return states.contain(target) if states else np.zeros(len(target), bool)
 
 
 @pytest.mark.parametrize("count", [40, 150, 300])

@@ -4,6 +4,7 @@ Among many sensors, one row that lies a few deviations out is noise. Many rows o
 are a state, and may be damage of a kind that the source lacks.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -31,19 +32,20 @@ class NewStates:
 
 def find_new_states(
     rows: Floats, record: Floats, source: Floats, inspected: Floats, rng: np.random.Generator
-) -> NewStates:
+) -> NewStates | None:
     """Among the target's `rows`. The other tables are known to be healthy.
 
     The source's rows show how far loads that the record lacks may move a healthy structure.
     """
     tables = rows[at_most(_MOST_ROWS, len(rows), rng)], record, source
     if min(map(len, tables)) < 2:
-        return NewStates(rows[:0], np.empty(0))
+        return None
     parts = (np.array_split(rng.permutation(own), 2) for own in tables)
     halves = [_Half.of(a, b, c, inspected) for a, b, c in zip(*parts, strict=True)]
     # Among many sensors, some rows always lie out on some side. So other rows must confirm it.
-    found = (_confirmed(own.outward(other, rng), other) for own, other in (halves, halves[::-1]))
-    return NewStates(*map(np.concatenate, zip(*found, strict=True)))
+    pairs = halves, halves[::-1]
+    found = [state for own, other in pairs for state in _confirmed(own.outward(other, rng), other)]
+    return NewStates(*map(np.array, zip(*found, strict=True))) if found else None
 
 
 class _Half(NamedTuple):
@@ -77,11 +79,12 @@ class _Half(NamedTuple):
         return directions
 
 
-def _confirmed(directions: Floats, half: _Half) -> tuple[Floats, Floats]:
-    """Those in which more rows lie far out than nearly so, unlike in a tail, and their edges."""
-    directions = half.in_deviations(directions)
-    distances = directions @ half.rows.T
-    far, out = (distances > _FAR).sum(axis=1), (distances > _NEAR).sum(axis=1)
-    is_state = far - (out - far) > _FEWEST_ROWS + _LEAST_SHARE * len(half.rows)
-    halfway = [np.median(own[own > _NEAR]) / 2 for own in distances[is_state]]
-    return directions[is_state], directions[is_state] @ half.centre + np.clip(halfway, _NEAR, _FAR)
+def _confirmed(directions: Floats, half: _Half) -> Iterator[tuple[Floats, float]]:
+    """Those in which more rows lie far out than nearly so, unlike in a tail, with their edges."""
+    rows, fewest = half.rows, _FEWEST_ROWS + _LEAST_SHARE * len(half.rows)
+    for direction in sorted(half.in_deviations(directions), key=lambda d: -sum(rows @ d > _FAR)):
+        distances = rows @ direction
+        out = distances[distances > _NEAR]
+        if sum(out > _FAR) - sum(out <= _FAR) > fewest:
+            yield direction, half.centre @ direction + np.clip(np.median(out) / 2, _NEAR, _FAR)
+            rows = rows[distances <= _NEAR]

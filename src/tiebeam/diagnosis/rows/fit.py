@@ -95,13 +95,11 @@ def _new_states(
     problem: Problem, looks_healthy: Mask, rng: np.random.Generator
 ) -> tuple[NewStates | None, tuple[str, ...]]:
     """With their caution. A fit can stretch the healthy class over them, but not the record."""
-    if not len(problem.healthy):
-        return None, ()
     rows, source = problem.target[looks_healthy], problem.source[problem.labels == 0]
     inspected = problem.labelled[problem.inspected == 0]
-    states = find_new_states(rows, problem.healthy, source, inspected, rng)
-    if not (count := states.contain(rows).sum()):
+    if not (states := find_new_states(rows, problem.healthy, source, inspected, rng)):
         return None, ()
+    count = states.contain(rows).sum()
     return states, (
         f"{count:,} of the target's {len(problem.target):,} rows look healthy, but are of a state "
         "that the known-healthy rows never showed. Such rows are marked unfamiliar. It may be "
