@@ -6,6 +6,7 @@ from diagnosis_tables import QUICK
 
 from tiebeam import DamageClassifier
 from tiebeam.diagnosis.methods.auto.strays import guesses
+from tiebeam.diagnosis.results.decisions import plausible
 
 pytestmark = pytest.mark.filterwarnings("ignore::tiebeam.TiebeamWarning")
 
@@ -77,6 +78,21 @@ def test_an_offset_of_one_grade_is_not_taken_for_a_new_state(counts, offset):
         for own, stages in ((labels, labels), (truth, truth + offset))
     )
     assert DamageClassifier(**QUICK).fit(source, labels, X_target=target).score(target, truth) > 0.8
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_offset_of_one_grade_that_only_a_few_rows_show_leaves_the_truth_plausible(seed):
+    rng, labels = np.random.default_rng(seed), np.arange(800) % 4
+    truth, damage = (
+        np.repeat(range(4), [12, 38, 90, 160]),
+        5 / np.sqrt(12) * rng.choice([-1, 1], 12),
+    )
+    source, target = (
+        stages[:, None] * damage + rng.normal(size=(len(stages), 12))
+        for stages in (labels, truth - 1)
+    )
+    found = DamageClassifier(members=2).fit(source, labels, X_target=target).predict_proba(target)
+    assert plausible(found, found.argmax(axis=1))[np.arange(300), truth].mean() > 0.9
 
 
 def test_a_stray_is_of_the_class_that_is_not_found_unless_it_looks_far_more_like_another():

@@ -89,10 +89,10 @@ def find_rivals(
     means = np.mean(each, axis=0)
     scores, last = Scores(*means[:, :-1]), Scores(*means[:, -1])
     rate = decisiveness(scores, support, source.shape[1])
-    log_odds = rate * scores.evidence + _foresight(fits, sample)[:-1]
+    foresight = _foresight(fits, sample)[:-1]
     likeness = np.einsum("r,rc,jrc->j", (known < 0) / len(known), looks, probabilities[:-1])
     shift = float(np.mean([fit.shifts[0] for fit in fits]))
-    weights = weigh(log_odds, likeness, scores.bend, probabilities[:-1, rows], support, shift)
+    weights = weigh(scores, rate, foresight, likeness, probabilities[:-1, rows], support, shift)
     saved = rate * (scores.strain[scores.evidence.argmax()] - last.strain)
     new = new_state_weight(saved, 1 - unexplained @ worth / ((sample.classes < 0) @ worth + 1e-9))
     weights = np.append((1 - new) * weights, new)

@@ -44,9 +44,12 @@ def register(
             fit, gain_cost = _with_gains(fit, sums, squares, counts, gain_variances, blur)
         blur = LEAST_VARIANCE + _FIRST_BLUR * _COOLING ** (turn + 1) * (turn < _ROUNDS - 3)
         fit = _with_shapes(fit, counts, totals, sums, squares, blur)
-    misfits = _divergence(mixture.shapes + blur * np.eye(len(fit.pivot)), fit.shapes) * fit.shares
+    shapes = mixture.shapes + blur * np.eye(len(fit.pivot))
+    misfits = (_divergence(shapes, fit.shapes) * fit.shares).sum(axis=1)
     likelihood = fit.expect(sample)[2] @ worth / count
-    return fit, Scores(likelihood, (cost + gain_cost) / count, misfits.sum(axis=1), fit.bends)
+    sizes = fit.shifts / _OFFSET_DEVIATION**2
+    offset_cost = len(fit.pivot) / 2 * (np.minimum(sizes, 1) + np.log(np.maximum(sizes, 1))) / count
+    return fit, Scores(likelihood, (cost + gain_cost) / count, misfits, fit.bends, offset_cost)
 
 
 def fit_shares(fit: Registrations, sample: Sample, worth: Floats) -> Registrations:

@@ -11,6 +11,7 @@ _TOLERANCE, _STRAIN_TOLERANCE = 0.012, 0.45  # nats a row, and for each of a coo
 _LOOKS_WORTH = 1.25  # in rows, for a whole target without a shift
 _EVIDENCE_GROWTH, _LOOKS_GROWTH = 0.8, 0.25  # powers of the support
 _SMALL_SHIFT = 0.5  # a mean square, in the source's variances
+_HIDDEN_OFFSET_ODDS, _TELLING_SPLIT = 0.25, 0.15  # against the looks; and in classes
 _NEW_STATE_LOG_ODDS = -6.0  # that the target has a state which the source lacks
 _SAME_SOLUTION = 0.1  # the share of the probability in which two rivals differ
 
@@ -22,6 +23,7 @@ class Scores(NamedTuple):
     cost: Floats  # of its moves and gains
     misfit: Floats  # how unlike the source's the scatter of its classes is
     bend: Floats  # the deviation of its moves that differ between centres
+    offset_cost: Floats  # the part of its cost that lies in how far it moves
 
     @property
     def strain(self) -> Floats:
@@ -48,27 +50,31 @@ def clusters(shares: Floats) -> Floats:
 
 
 def weigh(
-    log_odds: Floats,
+    scores: Scores,
+    rate: float,
+    priors: Floats,
     likeness: Floats,
-    bends: Floats,
     probabilities: Floats,
     support: float,
     shift: float,
 ) -> Floats:
-    """Weights, from the evidence's `log_odds` and the `likeness` of the rows to a rival's classes.
+    """Weights, from the evidence at its `rate` and the `likeness` of the rows to a rival's classes.
 
     `shift` is the mean square move that the rows need to be what they look like. It blurs the
     looks. And as surely as many rows show it, it may lie along the damage and mislead the looks of
     all rows alike, however clear they are. That excuses no bend, which moves each cluster by itself
-    and so takes a coincidence for each.
+    and so takes a coincidence for each. An offset of just a grade shows no move at all, and its
+    size is no objection to it. It counts as far as it parts rows that the looks take for one class.
     """
-    size = shift / _SMALL_SHIFT
+    size, counts = shift / _SMALL_SHIFT, clusters(probabilities.mean(axis=1))
     looks = _LOOKS_WORTH * support**_LOOKS_GROWTH / (1 + size) * (likeness - likeness.max())
-    misled = log_odds + looks * (clusters(probabilities.mean(axis=1)) - 1) * bends
-    both = softmax(np.array([misled + looks, misled]))
-    both *= both / (both @ _sameness(probabilities))  # a solution counts once, however often found
-    both /= both.sum(axis=1, keepdims=True)
-    return np.asarray(np.average(both, axis=0, weights=[1, support * size]))
+    misled = priors + rate * scores.evidence + looks * (counts - 1) * scores.bend
+    each = softmax(misled + np.array([looks, 0 * looks, rate * _CAUTION * scores.offset_cost]))
+    each *= each / (each @ _sameness(probabilities))  # a solution counts once, however often found
+    each /= each.sum(axis=1, keepdims=True)
+    split = np.clip((each[2] - each[0]) @ counts / _TELLING_SPLIT, 0, 1) ** 2
+    odds = [1, support * size, support * split * _HIDDEN_OFFSET_ODDS]
+    return np.asarray(np.average(each, axis=0, weights=odds))
 
 
 def new_state_weight(saved: float, explained: float) -> float:
