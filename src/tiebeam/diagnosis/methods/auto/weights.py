@@ -60,21 +60,29 @@ def weigh(
 ) -> Floats:
     """Weights, from the evidence at its `rate` and the `likeness` of the rows to a rival's classes.
 
-    `shift` is the mean square move that the rows need to be what they look like. It blurs the
-    looks. And as surely as many rows show it, it may lie along the damage and mislead the looks of
-    all rows alike, however clear they are. That excuses no bend, which moves each cluster by itself
-    and so takes a coincidence for each. An offset of just a grade shows no move at all, and its
-    size is no objection to it. It counts as far as it parts rows that the looks take for one class.
+    `scores` are (mixture, rival). Each mixture weighs by itself, so that their disagreement shows.
+    `shift` is the mean square move that the rows need to be what they look like, and blurs the
+    looks. The weights are a mean over three cases:
+
+    - The looks hold.
+    - An offset along the damage misleads the looks of all rows alike, however clear they are. This
+      is as likely as many rows show a shift.
+    - An offset of just a grade shows no shift at all, and its size is no objection to it. This is
+      as likely as it parts rows that the looks take for one class.
+
+    No offset excuses a bend, which moves each cluster by itself and takes a coincidence for each.
     """
     size, counts = shift / _SMALL_SHIFT, clusters(probabilities.mean(axis=1))
     looks = _LOOKS_WORTH * support**_LOOKS_GROWTH / (1 + size) * (likeness - likeness.max())
     misled = priors + rate * scores.evidence + looks * (counts - 1) * scores.bend
-    each = softmax(misled + np.array([looks, 0 * looks, rate * _CAUTION * scores.offset_cost]))
+    each = softmax(
+        np.array([misled + looks, misled, misled + rate * _CAUTION * scores.offset_cost])
+    )
     each *= each / (each @ _sameness(probabilities))  # a solution counts once, however often found
-    each /= each.sum(axis=1, keepdims=True)
-    split = np.clip((each[2] - each[0]) @ counts / _TELLING_SPLIT, 0, 1) ** 2
+    cases = (each / each.sum(axis=2, keepdims=True)).mean(axis=1)
+    split = np.clip((cases[2] - cases[0]) @ counts / _TELLING_SPLIT, 0, 1) ** 2
     odds = [1, support * size, support * split * _HIDDEN_OFFSET_ODDS]
-    return np.asarray(np.average(each, axis=0, weights=odds))
+    return np.asarray(np.average(cases, axis=0, weights=odds))
 
 
 def new_state_weight(saved: float, explained: float) -> float:
