@@ -55,7 +55,7 @@ def _unseen(preset: str, runs: int) -> Observations:
     """Another bond, noisier sensors and new specimens. Never judge a design by these."""
     sensors = {"gauge_factor_scatter": 0.05, "noise_microstrain": 4.0}
     wall = read_wall(preset).changed(bond="running", smart_bricks=sensors)
-    return simulate_wall(wall, runs, seed=10000).observations()
+    return simulate_wall(wall, runs, seed=11000).observations()
 
 
 def anonymous(table: Observations, seed: int) -> Observations:

@@ -17,6 +17,13 @@ def offset(grades, rng):
     return labels, labels + rng.choice([-1, 1]) * rng.uniform(0.6, 1.4)
 
 
+def hardly_shown(grades, rng):
+    """Only the rare first grade is carried beyond the source's classes."""
+    shares = np.arange(1.0, grades + 1) ** 2
+    labels = rng.choice(grades, TARGET_ROWS, p=shares / shares.sum())
+    return labels, labels - rng.uniform(0.8, 1.2)
+
+
 def beyond(grades, rng):
     labels, far = rng.integers(rng.integers(grades), grades, TARGET_ROWS), rng.choice([15, 40, 80])
     stages = np.append(labels, np.full(far, grades - 1 + rng.uniform(1, 4.5)))
@@ -54,7 +61,11 @@ def main():
     arguments.add_argument("--first-seed", type=int, default=0)
     options = arguments.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.seeds)
-    kinds = {"An offset of about a grade": offset, "Damage beyond the worst": beyond}
+    kinds = {
+        "An offset of about a grade": offset,
+        "One that few rows show": hardly_shown,
+        "Damage beyond the worst": beyond,
+    }
     print_table(
         "Grades in a row",
         ["Target", "Method", "Accuracy", "Damage called healthy", "Misled"],

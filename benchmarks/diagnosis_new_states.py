@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from diagnosis_data import Task, fit, parser
+from diagnosis_data import WALL_TASKS, Task, fit, parser, split_off_healthy, wall_task
 from scipy.stats import f as fisher
 from tables import print_table
 
@@ -47,6 +47,14 @@ def _is_novel(rows, record):
     return squares > scale * fisher.ppf(0.99, width, count - width)
 
 
+def other_specimens(task, seed):
+    """The share of a facade's undamaged rows that are unfamiliar, with a record of other runs."""
+    target, record = split_off_healthy(task.target)
+    model = fit(task, target, "auto", seed, replace(record, labels=None))
+    found = diagnose_table(model, replace(target, times=None), explain=False)
+    return found.unfamiliar[target.labels == task.classes[0]].mean()
+
+
 def main():
     arguments = parser(__doc__, seeds=12)
     arguments.add_argument("--first-seed", type=int, default=0)
@@ -56,6 +64,9 @@ def main():
     rows = ([own or "none", *(f"{n:.1%}" for n in means[own])] for own in means)
     headings = ["New, `auto`", "Healthy, `auto`", "New, novelty index", "Healthy, novelty index"]
     print_table("Rows that are unfamiliar or called damaged", ["Deviations", *headings], rows)
+    walls = filter(None, (wall_task(name, options.data) for name in (*WALL_TASKS, "unseen")))
+    rows = ([t.name, f"{np.mean([other_specimens(t, n) for n in (0, 1)]):.1%}"] for t in walls)
+    print_table("A record of other specimens", ["Task", "Undamaged rows that are unfamiliar"], rows)
 
 
 if __name__ == "__main__":

@@ -43,8 +43,8 @@ def say_diagnosis(diagnosis: "Diagnosis", model: "DiagnosisModel") -> None:
     unfamiliar = int((diagnosis.unfamiliar & (diagnosis.verdicts >= 0)).sum())
     if unfamiliar and not diagnosis.histories:
         note(
-            f"warning: {unfamiliar} of {len(diagnosis)} rows are unlike any that the model was "
-            "fitted on, so their verdicts may be wrong. Check the sensors and the structure. To "
+            f"warning: {unfamiliar} of {len(diagnosis)} rows are unlike any state that the model "
+            "knows, so their verdicts may be wrong. Check the sensors and the structure. To "
             "follow one structure over time, fit on --healthy rows that have times."
         )
 

@@ -165,7 +165,8 @@ def _fit_grades(
     if labelled or method.needs_healthy or (method.needs_target and others is None):
         parts = [b.changes_of(b.healthy.values + b.centre, b.healthy.conditions) for b in baselines]
         quiet = Observations(np.vstack(parts), past.sensors, source=past.table.source)
-    rows = fit_rows(replace(sources, table=changes), Structure(others, quiet, labelled), plain)
+    as_changes = replace(sources, table=changes), Structure(others, quiet, labelled)
+    rows = fit_rows(*as_changes, plain, has_baseline=True)
     reasons: tuple[str, ...] = (
         "The classes are learned as changes from each run's own healthy rows.",
     )

@@ -17,6 +17,7 @@ _NEAR, _FAR = 2.5, 3.25  # in deviations of the healthy rows
 _RARE_SHARE, _RARE_DEVIATIONS = 0.002, 3.0  # that share of healthy rows counts as that far out
 _FEWEST_ROWS, _LEAST_SHARE = 2, 0.01
 _MOST_ROWS, _STARTS, _ROUNDS = 2000, 24, 2
+_TELLING_SHARE = 1 / 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,15 +30,20 @@ class NewStates:
     def contain(self, rows: Floats) -> Mask:
         return np.asarray((rows @ self.directions.T > self.edges).any(axis=1))
 
+    def would_hide(self, gaps: Mask, noise: Floats) -> Mask:
+        """(row,): its gaps (row, sensor) are in sensors that show much of some state."""
+        shown = (self.directions * noise) ** 2
+        return np.asarray((gaps @ shown.T > _TELLING_SHARE * shown.sum(axis=1)).any(axis=1))
+
 
 def find_new_states(
-    rows: Floats, record: Floats, source: Floats, inspected: Floats, rng: np.random.Generator
+    rows: Floats, record: Floats, scatter: Floats, inspected: Floats, rng: np.random.Generator
 ) -> NewStates | None:
-    """Among the target's `rows`. The other tables are known to be healthy.
+    """Among the target's `rows`. Those of the `record`, and the `inspected` ones, are healthy.
 
-    The source's rows show how far loads that the record lacks may move a healthy structure.
+    `scatter` is of the source's healthy rows about their mean, under loads that a record may lack.
     """
-    tables = rows[at_most(_MOST_ROWS, len(rows), rng)], record, source
+    tables = rows[at_most(_MOST_ROWS, len(rows), rng)], record, scatter
     if min(map(len, tables)) < 2:
         return None
     parts = (np.array_split(rng.permutation(own), 2) for own in tables)
@@ -50,25 +56,27 @@ def find_new_states(
 
 class _Half(NamedTuple):
     centre: Floats  # of the record
-    rows: Floats  # from there, as are the next
-    healthy: tuple[Floats, ...]
+    rows: Floats  # from there, as are the others
+    record: Floats
+    scatter: Floats
+    inspected: Floats
 
     @classmethod
-    def of(cls, rows: Floats, record: Floats, source: Floats, inspected: Floats) -> "_Half":
+    def of(cls, rows: Floats, record: Floats, scatter: Floats, inspected: Floats) -> "_Half":
         centre, doubt = record.mean(axis=0), np.sqrt(1 + 1 / len(record))  # of a short one's centre
-        healthy = record - centre, doubt * (source - source.mean(axis=0)), inspected - centre
-        return cls(centre, rows - centre, tuple(own for own in healthy if len(own)))
+        return cls(centre, rows - centre, record - centre, doubt * scatter, inspected - centre)
 
     def in_deviations(self, directions: Floats) -> Floats:
-        """Of the widest table. A rare state of a long record, such as a frost, widens it."""
-        each = [own @ directions.T for own in self.healthy]
+        """Of the wider table. An inspected row widens it, as does a record's rare frost."""
+        each = [own @ directions.T for own in (self.record, self.scatter)]
         usual = [np.sqrt((own**2).mean(axis=0)) for own in each]
-        rare = [np.quantile(own, 1 - _RARE_SHARE, axis=0) / _RARE_DEVIATIONS for own in each]
-        return np.asarray(directions / np.max(usual + rare, axis=0, initial=1e-12)[:, None])
+        rare = [np.quantile(own, 1 - _RARE_SHARE, axis=0) for own in each]
+        farthest = np.vstack([*rare, self.inspected @ directions.T]) / _RARE_DEVIATIONS
+        return np.asarray(directions / np.max([*usual, *farthest], axis=0, initial=1e-12)[:, None])
 
     def outward(self, other: "_Half", rng: np.random.Generator) -> Floats:
         """Directions to the outermost rows, each turned to the mean of all that lie that way."""
-        known = np.vstack(self.healthy[:2])
+        known = np.vstack([self.record, self.scatter])
         spread, factors = low_rank_covariance(known[at_most(_MOST_ROWS, len(known), rng)])
         inner, scaled = np.eye(factors.shape[1]) + factors.T @ factors, self.rows / spread
         pulls = (scaled - scaled @ factors @ np.linalg.solve(inner, factors.T)) / spread
@@ -82,9 +90,12 @@ class _Half(NamedTuple):
 def _confirmed(directions: Floats, half: _Half) -> Iterator[tuple[Floats, float]]:
     """Those in which more rows lie far out than nearly so, unlike in a tail, with their edges."""
     rows, fewest = half.rows, _FEWEST_ROWS + _LEAST_SHARE * len(half.rows)
-    for direction in sorted(half.in_deviations(directions), key=lambda d: -sum(rows @ d > _FAR)):
+    for own in sorted(half.in_deviations(directions), key=lambda d: -(rows @ d > _FAR).sum()):
+        # A target that is only noisier than its record lies out on the opposite side too.
+        opposite = [1, 1, *np.extract(rows @ own < 0, -rows @ own)]
+        direction = own / max(np.quantile(opposite, 0.6), 1)
         distances = rows @ direction
         out = distances[distances > _NEAR]
-        if sum(out > _FAR) - sum(out <= _FAR) > fewest:
+        if (out > _FAR).sum() - (out <= _FAR).sum() > fewest:
             yield direction, half.centre @ direction + np.clip(np.median(out) / 2, _NEAR, _FAR)
             rows = rows[distances <= _NEAR]

@@ -35,7 +35,7 @@ class Diagnosis:
     is_graded: bool  # False without a source: a row is then unchanged or changed, and no more
     ranked_probabilities: Floats  # (row, class); NaN in a row with too few working sensors
     miss_cost: Floats | float  # by row where some follow a baseline, whose limits decide instead
-    novelty: Floats  # (row,): above 1, the row is unlike the source and the fitted target
+    novelty: Floats  # (row,): above 1, the row is unlike any state that the model knows
     sensors: tuple[str, ...]
     drivers: NDArray[np.int32]  # (row, 3): sensors behind the verdict, strongest first, or -1
     sensor_influence: Floats  # (class, sensor): mean share in the verdicts of that class

@@ -52,7 +52,8 @@ def classify(
         chances, gaps = model.ensemble.probabilities(readings), found.faults[rows] != 0
         looks_healthy, hidden = chances.argmax(axis=1) == 0, np.zeros(chances.shape)
         if model.new_states is not None:
-            is_new = looks_healthy & model.new_states.contain(readings)
+            may_be_new = model.new_states.would_hide(gaps[:, :count], model.familiar.spread)
+            is_new = looks_healthy & (may_be_new | model.new_states.contain(readings))
             chances[is_new] = (chances[is_new] + 1 / len(model.classes)) / 2  # half unknown
             novelty = np.maximum(novelty, UNFAMILIAR * is_new)
         is_doubted = gaps.any(axis=1) & looks_healthy

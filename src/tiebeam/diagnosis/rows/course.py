@@ -48,7 +48,7 @@ class Course:
             reason = f"no readings since {self._words(last)}"
             state, since = (UNKNOWN, self.times[last]) if state == 0 else (state, since)
         elif not reason and state == UNKNOWN:
-            reason = "the last readings are unlike any that the model was fitted on"
+            reason = "the last readings are unlike any state that the model knows"
         last_time = self.times[last] if last >= 0 else None
         return states, LatestState(self.group, state, since, last_time, reason), events
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tiebeam.diagnosis.arrays import Floats, Mask, at_most, principal_axes
+from tiebeam.diagnosis.arrays import Floats, Mask, at_most, class_means, principal_axes
 from tiebeam.diagnosis.faults.familiar_rows import NO_WEIGHT, FamiliarRows
 from tiebeam.diagnosis.faults.new_states import NewStates, find_new_states
 from tiebeam.diagnosis.faults.row_classifier import DamageExamples
@@ -27,7 +27,10 @@ _CURVE_POINTS, _MAP_ROWS, _TRIAL_ROWS = 100, 300, 400
 _EXAMPLE_VALUES, _FEWEST_A_CLASS = 2000, 10
 
 
-def fit_rows(sources: Sources, structure: Structure, settings: Settings) -> RowModel:
+def fit_rows(
+    sources: Sources, structure: Structure, settings: Settings, has_baseline: bool = False
+) -> RowModel:
+    """With a baseline the rows are changes, and the baseline says which of them are real."""
     method, source, classes = find_method(settings.method), sources.table, sources.classes
     # Training has its own stream, so that all methods start from the same networks.
     rng, training_rng = np.random.default_rng(settings.seed).spawn(2)
@@ -58,8 +61,10 @@ def fit_rows(sources: Sources, structure: Structure, settings: Settings) -> RowM
     record = _record(problem, plan, trained, counts, rng)
     verdicts = trained.ensemble.probabilities(problem.target).argmax(axis=1)
     looks_healthy = (verdicts == 0) & classes.has_healthy
-    new_states, unvouched = _new_states(problem, looks_healthy, rng)
-    cautions = plan.account.cautions + _too_weak(record, classes) + unvouched
+    new_states = None if has_baseline else _new_states(problem, looks_healthy, rng)
+    cautions = plan.account.cautions + _too_weak(record, classes)
+    if new_states is not None:
+        cautions += (_of_new_states(looks_healthy & new_states.contain(problem.target)),)
     return RowModel(
         classes=classes,
         sensors=data.sensors,
@@ -93,17 +98,22 @@ def _too_weak(record: TrainingRecord, classes: Classes) -> tuple[str, ...]:
 
 def _new_states(
     problem: Problem, looks_healthy: Mask, rng: np.random.Generator
-) -> tuple[NewStates | None, tuple[str, ...]]:
-    """With their caution. A fit can stretch the healthy class over them, but not the record."""
-    rows, source = problem.target[looks_healthy], problem.source[problem.labels == 0]
-    inspected = problem.labelled[problem.inspected == 0]
-    if not (states := find_new_states(rows, problem.healthy, source, inspected, rng)):
-        return None, ()
-    count = states.contain(rows).sum()
-    return states, (
-        f"{count:,} of the target's {len(problem.target):,} rows look healthy, but are of a state "
+) -> NewStates | None:
+    """A fit can stretch the healthy class over them, but not the healthy record."""
+    if not len(problem.healthy):
+        return None
+    healthy = problem.with_source_rows(problem.labels == 0)
+    origins = np.unique(healthy.origins, return_inverse=True)[1]
+    scatter = healthy.source - class_means(healthy.source, origins)[origins]
+    rows, inspected = problem.target[looks_healthy], problem.labelled[problem.inspected == 0]
+    return find_new_states(rows, problem.healthy, scatter, inspected, rng)
+
+
+def _of_new_states(is_new: Mask) -> str:
+    return (
+        f"{is_new.sum():,} of the target's {len(is_new):,} rows look healthy, but are of a state "
         "that the known-healthy rows never showed. Such rows are marked unfamiliar. It may be "
-        "damage of a kind that the source lacks, or a season, load or drift that they missed.",
+        "damage of a kind that the source lacks, or a season, load or drift that they missed."
     )
 
 

@@ -140,7 +140,7 @@ def doubts_about(diagnosis: Diagnosis, model: DiagnosisModel, scores: Scores | N
     if unfamiliar := int(diagnosis.unfamiliar.sum()):
         doubts.append(
             f"{unfamiliar:,} of {counted(rows, 'row')} {'is' if unfamiliar == 1 else 'are'} unlike "
-            "any that the model was fitted on. Damage of an unknown kind would look so, and so "
+            "any state that the model knows. Damage of an unknown kind would look so, and so "
             "would a faulty sensor."
         )
     if late := _late_alarms(diagnosis):

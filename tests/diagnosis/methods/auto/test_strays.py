@@ -95,6 +95,18 @@ def test_an_offset_of_one_grade_that_only_a_few_rows_show_leaves_the_truth_plaus
     assert plausible(found, found.argmax(axis=1))[np.arange(300), truth].mean() > 0.9
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_load_along_the_damage_is_no_sign_of_an_offset_of_one_grade(seed):
+    rng, labels = np.random.default_rng(seed), np.arange(800) % 4
+    damage = 5 / np.sqrt(12) * rng.choice([-1, 1], 12)
+    source, target = (
+        stages[:, None] * damage + rng.normal(size=(len(stages), 12))
+        for stages in (labels, 0.3 * rng.normal(size=300))
+    )
+    found = DamageClassifier(members=2).fit(source, labels, X_target=target).predict_proba(target)
+    assert found[:, 0].mean() > 0.85
+
+
 def test_a_stray_is_of_the_class_that_is_not_found_unless_it_looks_far_more_like_another():
     looks, shares = np.array([[0.1, 0.8, 0.1], [0, 0.999, 0.001]]), np.array([[0.5, 0.49, 0.01]])
     (found,) = guesses(looks, shares)

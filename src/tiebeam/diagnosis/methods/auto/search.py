@@ -47,6 +47,7 @@ def register(
     shapes = mixture.shapes + blur * np.eye(len(fit.pivot))
     misfits = (_divergence(shapes, fit.shapes) * fit.shares).sum(axis=1)
     likelihood = fit.expect(sample)[2] @ worth / count
+    # What an offset of this size costs under its prior, which widens to hold a large one.
     sizes = fit.shifts / _OFFSET_DEVIATION**2
     offset_cost = len(fit.pivot) / 2 * (np.minimum(sizes, 1) + np.log(np.maximum(sizes, 1))) / count
     return fit, Scores(likelihood, (cost + gain_cost) / count, misfits, fit.bends, offset_cost)

@@ -9,9 +9,10 @@ from tiebeam.diagnosis.arrays import Floats, logistic, softmax
 _CAUTION = 1.6  # on the cost of moving: a mixture is never right, and a bend hides that
 _TOLERANCE, _STRAIN_TOLERANCE = 0.012, 0.45  # nats a row, and for each of a coordinate's strain
 _LOOKS_WORTH = 1.25  # in rows, for a whole target without a shift
+_CUT_COST = 10.0  # in classes, of doubt: a cut through one cluster leaves rows in doubt
 _EVIDENCE_GROWTH, _LOOKS_GROWTH = 0.8, 0.25  # powers of the support
 _SMALL_SHIFT = 0.5  # a mean square, in the source's variances
-_HIDDEN_OFFSET_ODDS, _TELLING_SPLIT = 0.25, 0.15  # against the looks; and in classes
+_HIDDEN_OFFSET_ODDS, _TELLING_SPLIT = 0.25, 0.1  # against the looks; and in classes
 _NEW_STATE_LOG_ODDS = -6.0  # that the target has a state which the source lacks
 _SAME_SOLUTION = 0.1  # the share of the probability in which two rivals differ
 
@@ -68,19 +69,19 @@ def weigh(
     - An offset along the damage misleads the looks of all rows alike, however clear they are. This
       is as likely as many rows show a shift.
     - An offset of just a grade shows no shift at all, and its size is no objection to it. This is
-      as likely as it parts rows that the looks take for one class.
+      as likely as it cleanly parts rows that the looks take for one class.
 
     No offset excuses a bend, which moves each cluster by itself and takes a coincidence for each.
     """
     size, counts = shift / _SMALL_SHIFT, clusters(probabilities.mean(axis=1))
     looks = _LOOKS_WORTH * support**_LOOKS_GROWTH / (1 + size) * (likeness - likeness.max())
     misled = priors + rate * scores.evidence + looks * (counts - 1) * scores.bend
-    each = softmax(
-        np.array([misled + looks, misled, misled + rate * _CAUTION * scores.offset_cost])
-    )
+    parts = (counts - _CUT_COST * (1 - probabilities.max(axis=2)).mean(axis=1)) / _TELLING_SPLIT
+    hidden = misled + rate * _CAUTION * scores.offset_cost + parts
+    each = softmax(np.array([misled + looks, misled, hidden]))
     each *= each / (each @ _sameness(probabilities))  # a solution counts once, however often found
     cases = (each / each.sum(axis=2, keepdims=True)).mean(axis=1)
-    split = np.clip((cases[2] - cases[0]) @ counts / _TELLING_SPLIT, 0, 1) ** 2
+    split = np.clip((cases[2] - cases[0]) @ parts, 0, 1) ** 2
     odds = [1, support * size, support * split * _HIDDEN_OFFSET_ODDS]
     return np.asarray(np.average(cases, axis=0, weights=odds))
 
