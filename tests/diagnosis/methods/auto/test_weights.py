@@ -7,9 +7,9 @@ FIRST, SECOND = np.eye(2)[np.zeros(10, int)], np.eye(2)[np.ones(10, int)]
 
 
 def weights_of(probabilities, likelihood=0, looks=0, shift=0, offset_cost=0, bend=0):
-    none = np.zeros((2, len(probabilities)))  # for two mixtures
+    none = np.zeros(len(probabilities))
     scores = Scores(none + likelihood, none + offset_cost, none, none + bend, none + offset_cost)
-    return weigh(scores, 1, none[0], none[0] + looks, probabilities, support=1, shift=shift)
+    return weigh(scores, 1, none, none + looks, probabilities, 1, shift, explained=1)
 
 
 @pytest.mark.parametrize("copies", [1, 2, 9])
@@ -29,11 +29,6 @@ def test_a_poor_fit_of_the_same_solution_takes_nothing_from_a_good_one():
 def test_however_clear_the_looks_a_shift_leaves_the_evidence_its_say(shift, expected):
     weights = weights_of(np.stack([FIRST, SECOND]), looks=[0, -1e6], shift=shift, bend=1)
     assert weights[1] == pytest.approx(expected, abs=0.001)
-
-
-def test_mixtures_that_disagree_split_the_weight_however_sure_one_is():
-    weights = weights_of(np.stack([FIRST, SECOND]), [[0, -100], [-10, 0]])
-    assert weights == pytest.approx(0.5, abs=0.001)
 
 
 def test_a_large_offset_that_shows_no_move_counts_only_if_it_parts_rows_that_look_alike():

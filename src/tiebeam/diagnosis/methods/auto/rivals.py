@@ -86,16 +86,18 @@ def find_rivals(
         probabilities[rival] += (own - probabilities[rival]) * (known < 0)[:, None] / 2
 
     # The last rival, with the new state, leaves rows unexplained, so its likelihood is no measure.
-    table = np.stack(each, axis=1)  # (score, mixture, rival)
-    by_mixture, means = Scores(*table[..., :-1]), table.mean(axis=1)
+    means = np.mean(each, axis=0)
     scores, last = Scores(*means[:, :-1]), Scores(*means[:, -1])
     rate = decisiveness(scores, support, source.shape[1])
     foresight = _foresight(fits, sample)[:-1]
     likeness = np.einsum("r,rc,jrc->j", (known < 0) / len(known), looks, probabilities[:-1])
     shift = float(np.mean([fit.shifts[0] for fit in fits]))
-    weights = weigh(by_mixture, rate, foresight, likeness, probabilities[:-1, rows], support, shift)
+    explained = 1 - unexplained @ worth / ((sample.classes < 0) @ worth + 1e-9)
+    weights = weigh(
+        scores, rate, foresight, likeness, probabilities[:-1, rows], support, shift, explained
+    )
     saved = rate * (scores.strain[scores.evidence.argmax()] - last.strain)
-    new = new_state_weight(saved, 1 - unexplained @ worth / ((sample.classes < 0) @ worth + 1e-9))
+    new = new_state_weight(saved, explained)
     weights = np.append((1 - new) * weights, new)
 
     unseen = source[proposals.held_out_rows], problem.labels[proposals.held_out_rows]

@@ -58,18 +58,18 @@ def weigh(
     probabilities: Floats,
     support: float,
     shift: float,
+    explained: float,
 ) -> Floats:
     """Weights, from the evidence at its `rate` and the `likeness` of the rows to a rival's classes.
 
-    `scores` are (mixture, rival). Each mixture weighs by itself, so that their disagreement shows.
     `shift` is the mean square move that the rows need to be what they look like, and blurs the
     looks. The weights are a mean over three cases:
 
     - The looks hold.
     - An offset along the damage misleads the looks of all rows alike, however clear they are. This
       is as likely as many rows show a shift.
-    - An offset of just a grade shows no shift at all, and its size is no objection to it. This is
-      as likely as it cleanly parts rows that the looks take for one class.
+    - An offset of just a grade leaves most rows `explained` by the unmoved source, and its size is
+      no objection to it. This is as likely as it cleanly parts rows that look like one class.
 
     No offset excuses a bend, which moves each cluster by itself and takes a coincidence for each.
     """
@@ -78,11 +78,11 @@ def weigh(
     misled = priors + rate * scores.evidence + looks * (counts - 1) * scores.bend
     parts = (counts - _CUT_COST * (1 - probabilities.max(axis=2)).mean(axis=1)) / _TELLING_SPLIT
     hidden = misled + rate * _CAUTION * scores.offset_cost + parts
-    each = softmax(np.array([misled + looks, misled, hidden]))
-    each *= each / (each @ _sameness(probabilities))  # a solution counts once, however often found
-    cases = (each / each.sum(axis=2, keepdims=True)).mean(axis=1)
+    cases = softmax(np.array([misled + looks, misled, hidden]))
+    cases *= cases / (cases @ _sameness(probabilities))  # rivals with one solution count once
+    cases /= cases.sum(axis=1, keepdims=True)
     split = np.clip((cases[2] - cases[0]) @ parts, 0, 1) ** 2
-    odds = [1, support * size, support * split * _HIDDEN_OFFSET_ODDS]
+    odds = [1, support * size, support * explained * split * _HIDDEN_OFFSET_ODDS]
     return np.asarray(np.average(cases, axis=0, weights=odds))
 
 
