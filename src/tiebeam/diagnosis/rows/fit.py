@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tiebeam.diagnosis.arrays import Floats, Mask, at_most, class_means, principal_axes
+from tiebeam.diagnosis.arrays import Floats, Mask, at_most, principal_axes
 from tiebeam.diagnosis.faults.familiar_rows import NO_WEIGHT, FamiliarRows
 from tiebeam.diagnosis.faults.new_states import NewStates, find_new_states
 from tiebeam.diagnosis.faults.row_classifier import DamageExamples
@@ -102,9 +102,9 @@ def _new_states(
     """A fit can stretch the healthy class over them, but not the healthy record."""
     if not len(problem.healthy):
         return None
-    healthy = problem.with_source_rows(problem.labels == 0)
-    origins = np.unique(healthy.origins, return_inverse=True)[1]
-    scatter = healthy.source - class_means(healthy.source, origins)[origins]
+    scatter, origins = (own[problem.labels == 0] for own in (problem.source, problem.origins))
+    for origin in np.unique(origins):
+        scatter[origins == origin] -= scatter[origins == origin].mean(axis=0)
     rows, inspected = problem.target[looks_healthy], problem.labelled[problem.inspected == 0]
     return find_new_states(rows, problem.healthy, scatter, inspected, rng)
 
