@@ -83,9 +83,7 @@ class FamiliarRows:
             self.centres / self.spread,
         )
         factors, bar = self.factors[works], works.sum() * self.limit
-        # Woodbury's identity keeps the work linear in the number of features.
-        inner = np.linalg.inv(np.eye(factors.shape[1]) + factors.T @ factors)
-        explained = factors @ np.linalg.cholesky(inner)
+        inner, explained = woodbury(factors)
         distances = _distances(seen, centres[:, works], explained)
         found.novelty[rows] = distances.min(axis=1) / bar
         found.surprise[rows] = (distances - 2 * self.log_weights).min(axis=1)
@@ -101,6 +99,15 @@ class FamiliarRows:
             scores = (seen - expected[:, works]) @ factors @ inner
             guess = expected[:, ~works] + scores @ self.factors[~works].T
             found.filled[np.ix_(rows, ~works)] = guess * self.spread[~works]
+
+
+def woodbury(factors: Floats) -> tuple[Floats, Floats]:
+    """The inverse of I + F'F, and E such that I - E E' is the inverse of I + F F'.
+
+    That keeps the work linear in the number of features.
+    """
+    inner = np.linalg.inv(np.eye(factors.shape[1]) + factors.T @ factors)
+    return np.asarray(inner), factors @ np.linalg.cholesky(inner)
 
 
 def _distances(rows: Floats, centres: Floats, explained: Floats) -> Floats:

@@ -11,13 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from tiebeam.diagnosis.arrays import Floats, Mask, at_most, logistic
-from tiebeam.diagnosis.faults.familiar_rows import low_rank_covariance
+from tiebeam.diagnosis.faults.familiar_rows import low_rank_covariance, woodbury
 
 _NEAR, _FAR = 2.5, 3.25  # in deviations of the healthy rows
 _RARE_SHARE, _RARE_DEVIATIONS = 0.002, 3.0  # that share of healthy rows counts as that far out
 _FEWEST_ROWS, _LEAST_SHARE = 2, 0.01
 _MOST_ROWS, _STARTS, _ROUNDS = 2000, 24, 2
 _TELLING_SHARE = 1 / 3
+_OPPOSITE_QUANTILE = 0.6  # a little under a deviation, so that chance seldom widens it
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,8 +79,8 @@ class _Half(NamedTuple):
         """Directions to the outermost rows, each turned to the mean of all that lie that way."""
         known = np.vstack([self.record, self.scatter])
         spread, factors = low_rank_covariance(known[at_most(_MOST_ROWS, len(known), rng)])
-        inner, scaled = np.eye(factors.shape[1]) + factors.T @ factors, self.rows / spread
-        pulls = (scaled - scaled @ factors @ np.linalg.solve(inner, factors.T)) / spread
+        explained, scaled = woodbury(factors)[1], self.rows / spread
+        pulls = (scaled - scaled @ explained @ explained.T) / spread
         directions = pulls[np.argsort(-(self.rows * pulls).sum(axis=1))[:_STARTS]]
         for _ in range(_ROUNDS):
             distances = other.in_deviations(directions) @ self.rows.T
@@ -92,9 +93,9 @@ def _confirmed(directions: Floats, half: _Half) -> Iterator[tuple[Floats, float]
     rows, fewest = half.rows, _FEWEST_ROWS + _LEAST_SHARE * len(half.rows)
     for own in sorted(half.in_deviations(directions), key=lambda d: -(rows @ d > _FAR).sum()):
         # A target that is only noisier than its record lies out on the opposite side too.
-        opposite = [1, 1, *np.extract(rows @ own < 0, -rows @ own)]
-        direction = own / max(np.quantile(opposite, 0.6), 1)
-        distances = rows @ direction
+        along = rows @ own
+        widening = max(np.quantile([1, 1, *-along[along < 0]], _OPPOSITE_QUANTILE), 1)
+        direction, distances = own / widening, along / widening
         out = distances[distances > _NEAR]
         if (out > _FAR).sum() - (out <= _FAR).sum() > fewest:
             yield direction, half.centre @ direction + np.clip(np.median(out) / 2, _NEAR, _FAR)
